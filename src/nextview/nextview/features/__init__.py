@@ -1,0 +1,1 @@
+"""Kinds of feature, one a file. `nextview.choices` names them."""

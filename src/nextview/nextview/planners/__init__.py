@@ -1,0 +1,1 @@
+"""View planners, one a file. `nextview.choices` names them."""

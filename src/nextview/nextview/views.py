@@ -1,0 +1,16 @@
+"""One labelled picture of an object."""
+
+from dataclasses import dataclass
+
+from nextview.geometry import Array
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`image` is BGR uint8, `mask` is non-zero on the object, and the angles are in radians."""
+
+    name: str
+    azimuth: float
+    elevation: float
+    image: Array
+    mask: Array | None = None
