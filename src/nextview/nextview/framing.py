@@ -1,0 +1,121 @@
+"""Which part of a camera frame is looked at.
+
+Places in a frame are measured from its centre in units of its shorter side, so that they mean the same at any
+resolution and aspect.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from nextview.errors import InputError
+from nextview.geometry import Array
+
+CROP_SIZE = 192
+MOST_PIXELS = 120_000_000
+MARGIN = 1.35
+"""A window's side over that of the largest object in it, which leaves room for errors of aim."""
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    """A square BGR picture, CROP_SIZE a side.
+
+    `located` says that it was cut round a given region, so that the object's size in it is only roughly as taught.
+    """
+
+    image: Array
+    located: bool = False
+
+
+@dataclass(frozen=True)
+class Framing:
+    """The square window (centre x, y and side) that the taught objects stood in, and the share of it that they fill."""
+
+    x: float = 0.0
+    y: float = 0.0
+    side: float = 1.0
+    fill: float = 0.75
+
+    @classmethod
+    def around(cls, boxes: Array) -> Self:
+        """The window for objects with these boxes (left, top, right, bottom)."""
+        extents = (boxes[:, 2:] - boxes[:, :2]).max(1)
+        low, high = boxes[:, :2].min(0), boxes[:, 2:].max(0)
+        if (high - low).max() < 1.6 * extents.max():
+            centre, side = (low + high) / 2, max(MARGIN * extents.max(), 1.1 * (high - low).max())
+        else:  # The objects wander over the frame, and each view gets a window of its own.
+            centre, side = np.median(boxes[:, :2] + boxes[:, 2:], axis=0) / 2, MARGIN * extents.max()
+        if side > 0.85 and max(-low.min(), high.max()) < 0.501:
+            centre, side = np.zeros(2), 1.0
+        return cls(float(centre[0]), float(centre[1]), float(side), float(np.median(extents) / side))
+
+    def centre_for(self, box: Array) -> Array:
+        """The centre of the window that shows a taught object: the usual one if the object stands in it."""
+        centre, middle = np.array([self.x, self.y]), (box[:2] + box[2:]) / 2
+        inside = np.abs(box - np.tile(centre, 2)).max() < 0.501 * self.side
+        return centre if inside and np.abs(middle - centre).max() < 0.25 * self.side else middle
+
+    def crop(self, image: Array, roi: Sequence[float] | None = None, mask: Array | None = None) -> Crop:
+        """Cut the window from a frame, or cut round `roi` (x, y, width, height in pixels) or the pixels of `mask`."""
+        image = checked_image(image)
+        height, width = image.shape[:2]
+        if roi is not None and mask is not None:
+            raise InputError("give a region or a mask, not both")
+        if mask is not None:
+            roi = cv2.boundingRect(checked_mask(mask, image))
+        if roi is None:
+            unit = min(height, width)
+            return Crop(cut(image, width / 2 + self.x * unit, height / 2 + self.y * unit, self.side * unit))
+        if len(roi) != 4 or not np.isfinite(roi).all():
+            raise InputError(f"a region is four numbers (x, y, width, height), not {roi}")
+        left, top, right, bottom = np.clip([*roi[:2], roi[0] + roi[2], roi[1] + roi[3]], 0, [width, height] * 2)
+        if min(right - left, bottom - top) < 2:
+            raise InputError(f"the region {tuple(roi)} is empty, or outside the {width}x{height} image")
+        side = max(right - left, bottom - top) / self.fill
+        return Crop(cut(image, (left + right) / 2, (top + bottom) / 2, side), located=True)
+
+
+def cut(image: Array, x: float, y: float, side: float, border: int = cv2.BORDER_REPLICATE) -> Array:
+    """Resample the square with this centre and side, in pixels, to CROP_SIZE."""
+    left, top = x - side / 2, y - side / 2
+    step = int(side // CROP_SIZE)
+    if step > 1:  # Averaging whole blocks is quick, and keeps the warp from aliasing.
+        first = np.clip([int(top), int(left)], 0, np.subtract(image.shape[:2], 1))
+        part = image[first[0] : first[0] + int(side) + step, first[1] : first[1] + int(side) + step]
+        rows, columns = part.shape[0] // step, part.shape[1] // step
+        if rows and columns:
+            image = cv2.resize(part[: rows * step, : columns * step], (columns, rows), interpolation=cv2.INTER_AREA)
+            left, top, side = (left - first[1]) / step, (top - first[0]) / step, side / step
+    scale = side / CROP_SIZE
+    warp = np.array([[scale, 0, left + (scale - 1) / 2], [0, scale, top + (scale - 1) / 2]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, warp, (CROP_SIZE, CROP_SIZE), flags=flags, borderMode=border)
+
+
+def checked_image(image: Array) -> Array:
+    """The image as BGR, from BGR, BGRA or grey."""
+    if not isinstance(image, np.ndarray) or image.dtype != np.uint8:
+        raise InputError(f"an image must be a uint8 array, not {getattr(image, 'dtype', type(image).__name__)}")
+    if image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,), (4,)) or min(image.shape[:2]) < 8:
+        raise InputError(f"an image must be (height, width, 3) and at least 8 pixels a side, not {image.shape}")
+    if image.shape[0] * image.shape[1] > MOST_PIXELS:
+        raise InputError(f"the image is {image.shape[1]}x{image.shape[0]}; the limit is {MOST_PIXELS:,} pixels")
+    if image.shape[2:] == (3,):
+        return image
+    return cv2.cvtColor(image, cv2.COLOR_BGRA2BGR if image.shape[2:] == (4,) else cv2.COLOR_GRAY2BGR)
+
+
+def checked_mask(mask: Array, image: Array) -> Array:
+    """The mask as 255 where it is over half its highest value, and 0 elsewhere."""
+    mask = np.asarray(mask)
+    if mask.shape[:2] != image.shape[:2]:
+        raise InputError(f"the mask's shape is {mask.shape[:2]}, but the image's is {image.shape[:2]}")
+    if mask.ndim == 3:
+        mask = mask.max(2)
+    if not mask.any():
+        raise InputError("the mask is empty")
+    return (mask > mask.max() / 2).view(np.uint8) * np.uint8(255)
