@@ -1,0 +1,185 @@
+"""`views.csv`: which picture shows which object from where."""
+
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nextview.errors import InputError
+from nextview.files import replacing
+from nextview.images import read_cut_out, read_mask
+from nextview.views import View
+
+REQUIRED = ("image", "object", "azimuth_deg", "elevation_deg")
+MAX_ROWS = 250_000
+MAX_BYTES = 100_000_000
+TITLE_ROWS = 50
+"""The header may stand below this many other rows."""
+FORMULA = re.compile(r"'*[=+\-@]")
+"""How a cell begins that a spreadsheet would run, behind any apostrophes that mark it as text."""
+NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(?:°|º|deg|degrees)?", re.IGNORECASE)
+
+
+class Row(NamedTuple):
+    """One line of the table. Angles are in radians."""
+
+    name: str
+    azimuth: float
+    elevation: float
+    image: Path
+    mask: Path | None = None
+
+    def read(self) -> View:
+        image, cut_out = read_cut_out(self.image)
+        mask = cut_out if self.mask is None else read_mask(self.mask, image)
+        return View(self.name, self.azimuth, self.elevation, image, mask)
+
+
+class ViewTable(Sequence[View]):
+    """Views whose pictures are read each time that they are asked for. `rows` gives their labels at no cost."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self.rows = list(rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        return ViewTable(self.rows[index]) if isinstance(index, slice) else self.rows[index].read()
+
+
+def read_views(path: str | Path) -> ViewTable:
+    """Read and check a table, however a spreadsheet saved it. Every file that it names must exist."""
+    path = Path(path)
+    rows: dict[Path, list[Row]] = {}
+    for count, (line, cells) in enumerate(_records(path)):
+        if count == MAX_ROWS:
+            raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} views")
+        try:
+            row = _row(cells, path.parent)
+            _add(row, rows.setdefault(row.image, []))
+        except InputError as error:
+            raise InputError(f"{path}, line {line}: {error}") from None
+    table = ViewTable(row for uses in rows.values() for row in uses)
+    _check_whole(path, table.rows)
+    return table
+
+
+def write_table(path: str | Path, rows: Iterable[Row]) -> None:
+    """Write a table atomically, with paths relative to it."""
+    folder = Path(path).parent
+    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow([*REQUIRED, "mask"])
+        for row in rows:
+            image, mask = (as_text(os.path.relpath(name, folder)) if name else "" for name in (row.image, row.mask))
+            angles = (round(math.degrees(angle), 6) for angle in (row.azimuth, row.elevation))
+            writer.writerow([image, as_text(row.name), *angles, mask])
+
+
+def as_text(cell: str) -> str:
+    """A cell that a spreadsheet shows, and does not run as a formula."""
+    return f"'{cell}" if FORMULA.match(cell) else cell
+
+
+def _plain(cell: str) -> str:
+    """Undo `as_text`, and drop the padding."""
+    cell = cell.strip()
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
+
+
+def _column(title: str) -> str:
+    """The column that a title means: "Azimuth (°)" is azimuth_deg."""
+    return "_".join(re.findall(r"[^\W_]+", re.sub(r"°|degrees?", " deg", title.casefold())))
+
+
+def _text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _header(path: Path, text: str) -> tuple[int, str, list[str]]:
+    """The line number, separator and columns of the first line that names the most required columns."""
+    readings = [
+        (number, separator, [_column(title) for title in line.split(separator)])
+        for number, line in enumerate(islice(io.StringIO(text), TITLE_ROWS + 1), 1)
+        for separator in ",;\t|"
+    ]
+    if not text.strip():
+        raise InputError(f"{path} is empty")
+    number, separator, columns = max(readings, key=lambda reading: len(set(REQUIRED) & set(reading[2])))
+    if missing := [column for column in REQUIRED if column not in columns]:
+        raise InputError(f"{path} has no column {missing[0]!r}: the header must name {', '.join(REQUIRED)}")
+    if twice := [column for column in (*REQUIRED, "mask") if columns.count(column) > 1]:
+        raise InputError(f"{path} has two columns named {twice[0]!r}")
+    return number, separator, columns
+
+
+def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each line below the header that holds a view, with its number."""
+    text = _text(path)
+    start, separator, columns = _header(path, text)
+    reader = csv.reader(islice(io.StringIO(text), start, None), delimiter=separator, skipinitialspace=True)
+    try:
+        for raw in reader:
+            cells = [_plain(cell) for cell in raw]
+            if any(cells[len(columns) :]):
+                raise csv.Error(f"more cells than columns; put quotes round a value that holds {separator!r}")
+            record = dict(zip(columns, cells, strict=False))
+            if (
+                any(record.get(column) for column in REQUIRED)
+                and _column(record.get("azimuth_deg", "")) != "azimuth_deg"
+            ):
+                yield start + reader.line_num, record
+    except csv.Error as error:
+        raise InputError(f"{path}, line {start + reader.line_num}: {error}") from None
+
+
+def _row(cells: dict[str, str], folder: Path) -> Row:
+    if empty := [column for column in REQUIRED if not cells.get(column)]:
+        raise InputError(f"{empty[0]} is empty")
+    azimuth, elevation = (_degrees(column, cells[column]) for column in ("azimuth_deg", "elevation_deg"))
+    if abs(elevation) > 90:
+        raise InputError(
+            f"elevation_deg is {elevation:g}, but runs from -90 (below) through 0 (level) to 90 (overhead)"
+        )
+    image = _file(folder, cells["image"])
+    mask = _file(folder, cells["mask"]) if cells.get("mask") else None
+    return Row(cells["object"], math.radians(round(azimuth % 360, 6) % 360), math.radians(elevation), image, mask)
+
+
+def _degrees(column: str, cell: str) -> float:
+    match = NUMBER.fullmatch(cell.replace("\N{MINUS SIGN}", "-"))
+    value = float(match[1].replace(",", ".")) if match else math.nan
+    if not math.isfinite(value):
+        raise InputError(f"{column} is {cell!r}, which is not a number of degrees")
+    return value
+
+
+def _file(folder: Path, cell: str) -> Path:
+    path = folder / cell.replace("\\", "/")
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+        raise InputError(f"there is no file {path} (paths are relative to the table)")
+    return path
+
+
+def _add(row: Row, uses: list[Row]) -> None:
+    """Keep a row among the others that use its picture, unless it repeats one of them."""
+    if row not in uses:
+        uses.append(row)
+
+
+def _check_whole(path: Path, rows: list[Row]) -> None:
+    if not rows:
+        raise InputError(f"{path} lists no views")
