@@ -19,6 +19,8 @@ def setting(default: Any, help: str, **rules: Any) -> Any:
 class Settings:
     planner: str = setting("information", "How the next view is chosen", choices=tuple(PLANNERS))
     limits: str = setting("reflect", "What a move does at a limit", choices=("reflect", "stop", "persist"))
+    gamma: float = setting(0.0, "The learned planner's weight on each later reward", range=(0.0, 1.0))
+    penalty: float = setting(0.0, "The learned planner's reward for a move that 'persist' refuses", range=(-1.0, 1.0))
     confidence: float = setting(0.99, "The probability at which an episode is decided", range=(0.5, 0.999999))
     max_views: int = setting(12, "The most views that an episode may take", range=(1, 1000))
     elevation_range: tuple[float, float] | None = setting(

@@ -10,6 +10,8 @@ import numpy as np
 
 from nextview.belief import Belief, Estimate, Outcome
 from nextview.errors import InputError
+from nextview.framing import Crop
+from nextview.gallery import Gallery
 from nextview.geometry import TURN, Array, Move, view_gap, wrap
 from nextview.limits import Landing, Reach
 from nextview.views import View
@@ -17,6 +19,9 @@ from nextview.views import View
 if TYPE_CHECKING:
     from nextview.recognizer import Recognizer
     from nextview.render import Solid
+
+Camera = Callable[[Array, Array], Array]
+"""Spoils a picture, given the object's mask in it."""
 
 
 class Stage(Protocol):
@@ -67,6 +72,18 @@ class ViewBank:
         return self.views[int(indices[np.argmin(view_gap(azimuth, elevation, azimuths, elevations))])]
 
 
+class TaughtStage:
+    """A model's own views, as crops."""
+
+    def __init__(self, gallery: Gallery) -> None:
+        self.gallery, self.names, self.band = gallery, gallery.names, gallery.band
+
+    def look(self, name: str, azimuth: float, elevation: float) -> View:
+        gallery = self.gallery
+        view = gallery.nearest(self.names.index(name), azimuth, elevation)
+        return View(name, gallery.azimuths[view], gallery.elevations[view], gallery.image(view), gallery.mask(view))
+
+
 def _check_name(name: str, names: Sequence[str]) -> None:
     if name not in names:
         raise InputError(f"there is no object {name!r} to show: choose from {', '.join(names)}")
@@ -96,6 +113,8 @@ class Step:
     """As the planner asked for it."""
     landing: Landing | None
     """As the limit rule changed it, and which limits it met."""
+    reported: Move | None
+    """As the recognizer was told of it: measured, or only commanded."""
     seconds: Mapping[str, float]
     """The time that each stage of the recognizer took."""
 
@@ -112,23 +131,26 @@ def walk(
     start: tuple[float, float],
     *,
     odometry: Odometry | None = None,
-    camera: Callable[[Array, Array | None], Array] | None = None,
+    camera: Camera | None = None,
     choose: Callable[[], Move] | None = None,
     rng: np.random.Generator | None = None,
+    framed: bool = False,
 ) -> Iterator[Step]:
     """Look at `name` from `start` (azimuth, elevation), move, and look again, for as long as the caller asks.
 
-    The rig has the recognizer's own reach and limit rule. `camera(image, mask)` spoils each picture, `choose` takes
-    the planner's place, and `rng` draws the slips.
+    The rig has the recognizer's own reach and limit rule. `camera` spoils each picture, `choose` takes
+    the planner's place, and `rng` draws the slips. A stage that shows crops, not whole frames, is `framed`.
     """
     odometry, rng = odometry or Odometry(), rng or np.random.default_rng(0)
     view = stage.look(name, *start)
     origin, pan, elevation = view.azimuth, 0.0, view.elevation
     move = landing = told = None
     while True:
-        seen = view if camera is None else replace(view, image=camera(view.image, view.mask))
-        estimate = recognizer.observe(seen.image, **{"measured" if odometry.measured else "commanded": told})
-        yield Step(seen, estimate, recognizer.belief, move, landing, dict(recognizer.seconds))
+        seen = view if camera is None else replace(view, image=camera(view.image, _mask_of(view)))
+        measured, commanded = (told, None) if odometry.measured else (None, told)
+        picture = Crop(seen.image) if framed else seen.image
+        estimate = recognizer.observe(picture, measured=measured, commanded=commanded)
+        yield Step(seen, estimate, recognizer.belief, move, landing, told, dict(recognizer.seconds))
 
         move, reach = (choose or recognizer.next_move)(), recognizer.director.reach
         landing = reach.land(pan, elevation, move)
@@ -139,6 +161,10 @@ def walk(
             to_pan, to_elevation = to_pan + float(wrap(view.azimuth - origin - to_pan)), view.elevation
         told = Move(to_pan - pan + error[0], to_elevation - elevation + error[1]) if odometry.measured else move
         pan, elevation = to_pan, to_elevation
+
+
+def _mask_of(view: View) -> Array:
+    return np.full(view.image.shape[:2], 255, np.uint8) if view.mask is None else view.mask
 
 
 def _arrive(reach: Reach, pan: float, elevation: float, travel: Array) -> tuple[float, float]:
