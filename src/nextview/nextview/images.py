@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from nextview.decoding import MAX_PIXELS
 from nextview.errors import InputError
 from nextview.files import replacing
 from nextview.geometry import Array
 
-MAX_PIXELS = 80_000_000
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF")
 
 

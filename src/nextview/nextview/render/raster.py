@@ -41,18 +41,22 @@ def render(
 
     faces = np.flatnonzero(_drawn(x[solid.faces.T], y[solid.faces.T], solid.closed))
     corners = solid.faces[faces].T
-    planes = _Planes(x[corners], y[corners])
-    pixels, owner = _nearest(planes, nearness[corners], width, height)
+    pixels, owner = _nearest(_Planes(x[corners], y[corners]), nearness[corners], width, height)
     row, column = (place.astype(np.float32) for place in np.divmod(pixels, width))
+    seen = np.bincount(owner, minlength=len(faces)) > 0
+    faces, corners, owner = faces[seen], corners[:, seen], (np.cumsum(seen) - 1)[owner]
+    planes = _Planes(x[corners], y[corners])
 
     def blend(values: Array) -> Array:
-        """Values (channels, vertices) at each pixel, linear in the picture."""
-        slope_x, slope_y, level = (np.float32(part).take(owner, axis=-1) for part in planes.fit(values[:, corners]))
+        """From values (channels, 3, triangles) at the corners to those at the pixels, linearly in the picture."""
+        slope_x, slope_y, level = (part.astype(np.float32).take(owner, axis=-1) for part in planes.fit(values))
         return slope_x * column + slope_y * row + level
 
-    colours = blend(solid.colours.T * _shade(solid, unit(np.asarray(light, float)) @ axes, back * distance))
+    shade = _shade(solid, corners, unit(np.asarray(light, float)) @ axes, back * distance)
+    colours = blend(solid.colours.T[:, corners] * shade)
     if solid.skin is not None:
-        colours *= _texels(solid.skin, faces[owner], blend(solid.skin.uv.T * nearness) / blend(nearness[None]))
+        uv = blend(solid.skin.uv.T[:, corners] * nearness[corners]) / blend(nearness[None, corners])
+        colours *= _texels(solid.skin, faces[owner], uv)
     channels = np.repeat(np.array([*backdrop, 0], np.uint8), width * height).reshape(4, -1)
     for channel, levels in zip(channels, [*(colours + 0.5).clip(0, 255), 255], strict=True):
         channel[pixels] = levels
@@ -117,11 +121,14 @@ def _nearest(planes: _Planes, nearness: Array, width: int, height: int) -> tuple
     return pixels, depth[pixels] & 0xFFFFFFFF
 
 
-def _shade(solid: Solid, light: Array, camera: Array) -> Any:
-    """Lambert's law at each vertex. Where the outside is not known, it is the side that the camera sees."""
-    lit = solid.normals @ light
-    if not solid.closed:
-        lit *= np.sign(np.einsum("nk,nk->n", solid.normals, camera - solid.vertices))
+def _shade(solid: Solid, corners: Array, light: Array, camera: Array) -> Any:
+    """Lambert's law at the corners. Where the outside is not known, it is the side that the camera sees."""
+    if solid.closed:
+        lit = (solid.normals @ light)[corners]
+    else:
+        a, b, c = solid.vertices[corners]
+        normals = unit(np.cross(b - a, c - a))
+        lit = normals @ light * np.sign(np.einsum("nk,nk->n", normals, camera - a))
     return AMBIENT + DIFFUSE * np.maximum(lit, 0)
 
 

@@ -34,7 +34,7 @@ class Solid:
     colours: Array
     skin: Skin | None = None
     closed: bool = True
-    """Whether every face winds counter-clockwise seen from outside, so that its back need not be drawn."""
+    """Whether every face winds counter-clockwise seen from outside. If not, both its sides are drawn, and lit flat."""
 
     def moved(self, offset: ArrayLike = (0, 0, 0), matrix: Array | None = None) -> "Solid":
         """The mesh after a linear map that does not mirror, and then a shift."""

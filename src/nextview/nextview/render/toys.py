@@ -70,7 +70,7 @@ def _hollow(radius: float, depth: float, colour: Colour, trim: Colour) -> Solid:
 
 def _basket(with_quiver: bool) -> Solid:
     """It opens towards z, and x runs down the ranger's back."""
-    parts = [_hollow(0.28, 0.5, WICKER, LEATHER).moved(matrix=np.diag([1.3, 1, 1]))]
+    parts = [_hollow(0.265, 0.57, WICKER, LEATHER).moved(matrix=np.diag([1.3, 1, 1]))]
     if with_quiver:
         flat = np.diag([1, 1, 0.45])
         quiver = [

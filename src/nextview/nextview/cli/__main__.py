@@ -1,0 +1,5 @@
+import sys
+
+from nextview.cli.main import main
+
+sys.exit(main())

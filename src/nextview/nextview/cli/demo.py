@@ -1,0 +1,68 @@
+"""`nextview demo`: one episode on the toy figures, in one process and without ROS."""
+
+import argparse
+
+import numpy as np
+
+import nextview
+from nextview import render
+from nextview.belief import Outcome
+from nextview.cli.options import add_settings, estimate_fields, output_file, print_json, settings_from
+from nextview.pictures.episode import save_episode
+from nextview.pictures.steps import Frame, step_line, verdict
+from nextview.simulation import RenderedStage, Step, random_start, until_decided, walk
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    shown = [*render.toy_figures(), *render.toy_strangers()]
+    parser.add_argument(
+        "--object",
+        choices=shown,
+        default="quiver_lamp",
+        help="What stands on the table; only the first four are taught (default: %(default)s)",
+    )
+    parser.add_argument("--picture", type=output_file, metavar="FILE", help="Save a picture of the episode")
+    add_settings(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    """Exit status 1 means a wrong answer, or none."""
+    settings = settings_from(args)
+    model = nextview.teach(render.toy_views(), progress=True)
+    recognizer = nextview.Recognizer(model, **settings)
+    stage = RenderedStage(render.toy_figures() | render.toy_strangers())
+    start = random_start(np.random.default_rng(args.seed or 0), recognizer.director.reach.band)
+    frames = []
+    for step in until_decided(walk(recognizer, stage, args.object, start)):
+        frames.append(_frame(step))
+        if not args.json:
+            print(step_line(frames[-1], model.names), flush=True)
+
+    answer = frames[-1].estimate
+    if args.object in model.names:
+        right = answer.outcome == Outcome.RECOGNIZED and answer.name == args.object
+    else:
+        right = answer.outcome == Outcome.UNKNOWN
+    if args.picture:
+        save_episode(args.picture, frames, model.names, args.object)
+    if args.json:
+        steps = [_fields(frame, model.names) for frame in frames]
+        print_json(estimate_fields(answer) | {"shown": args.object, "right": right, "steps": steps})
+    else:
+        print(f"{verdict(answer)}\nThat is {'right' if right else 'not right'}: it was {args.object}.")
+    return 0 if right else 1
+
+
+def _frame(step: Step) -> Frame:
+    met = step.landing[1:] if step.landing else (False, False)
+    return Frame(step.view.image, step.estimate, step.belief, step.move, *met)
+
+
+def _fields(frame: Frame, names: tuple[str, ...]) -> dict[str, object]:
+    return {
+        "move_deg": None if frame.move is None else np.degrees(frame.move),
+        "met_pan": frame.met_pan,
+        "met_elevation": frame.met_elevation,
+        "probabilities": dict(zip(names, frame.belief.probabilities, strict=True)),
+        "unknown": frame.belief.unknown,
+    }

@@ -1,0 +1,1 @@
+"""Pictures and lines of text that explain an episode or a model."""
