@@ -1,0 +1,155 @@
+"""Stand-ins for hardware, with lag, hard limits, noise and faults. The loopback node puts them on ROS topics."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nextview.errors import InputError
+from nextview.geometry import TURN, Array, wrap
+from nextview.rigs.config import Rig
+from nextview.rigs.gantry import joint_viewpoint
+from nextview.rigs.poses import Pose2D, Viewpoint, camera_pose, viewpoint
+
+LAG = 0.04
+"""The time constant, in seconds, with which joints and wheels follow their commands."""
+NOISE = 0.02
+"""The standard deviation of a joint's readings, as a share of its tolerance."""
+COMMAND_TIMEOUT = 0.5
+SCAN_RAYS, SCAN_RANGE = 360, (0.05, 8.0)
+OBJECT_RADIUS = 0.1
+MOVER_SPEED, MOVER_ERROR = math.radians(240), math.radians(1)
+
+
+class JointsTwin:
+    """Joints that start at the position nearest to 0. A joint named in `stuck` does not move."""
+
+    def __init__(self, rig: Rig, rng: np.random.Generator) -> None:
+        self._joints, self._rng = rig.joints, rng
+        self._low, self._high = np.transpose([joint.limits or (-math.inf, math.inf) for joint in rig.joints])
+        self._speeds = 1.25 * np.array([joint.speed for joint in rig.joints])
+        self.positions = self._targets = np.clip(0.0, self._low, self._high)
+        self.stuck = ""
+
+    def command(self, positions: ArrayLike) -> None:
+        """Take new targets, in the rig's order."""
+        self._targets = np.clip(positions, self._low, self._high)
+
+    def advance(self, dt: float) -> None:
+        """Let time pass."""
+        change = np.clip((self._targets - self.positions) * _follow(dt), -self._speeds * dt, self._speeds * dt)
+        self.positions = self.positions + change * [joint.name != self.stuck for joint in self._joints]
+
+    def read(self) -> Array:
+        """What the encoders say."""
+        return self._rng.normal(self.positions, [NOISE * joint.tolerance for joint in self._joints])
+
+    @property
+    def angles(self) -> list[float]:
+        """Each joint's true angle on the rig."""
+        return [joint.angle(float(position)) for joint, position in zip(self._joints, self.positions, strict=True)]
+
+
+class BaseTwin:
+    """A differential base that loses the share `slip` of its motion. `obstacles` are discs: x, y and radius."""
+
+    def __init__(self, pose: Pose2D, centre: Sequence[float]) -> None:
+        self.pose, self.centre = pose, centre
+        self.velocity = self._wanted = np.zeros(2)
+        self.slip = self._age = 0.0
+        self.obstacles = np.empty((0, 3))
+
+    def command(self, speed: float, turn: float) -> None:
+        """Take a velocity, which lapses after COMMAND_TIMEOUT."""
+        self._wanted, self._age = np.array([speed, turn]), 0.0
+
+    def advance(self, dt: float) -> None:
+        """Let time pass."""
+        wanted = self._wanted * (1 - self.slip) * (self._age < COMMAND_TIMEOUT)
+        self._age += dt
+        self.velocity = self.velocity + (wanted - self.velocity) * _follow(dt)
+        forward, turn = (self.velocity * dt).tolist()
+        x, y, yaw = self.pose
+        self.pose = Pose2D(x + forward * math.cos(yaw + turn / 2), y + forward * math.sin(yaw + turn / 2), yaw + turn)
+
+    def scan(self, scanner: Sequence[float]) -> Array:
+        """Ranges to the obstacles and the object, in SCAN_RAYS even steps from straight behind a scanner's pose."""
+        discs = np.vstack([self.obstacles, [*self.centre[:2], OBJECT_RADIUS]])
+        offsets = discs[:, :2] - self.pose.place(scanner[:2])
+        angles = self.pose.yaw + scanner[2] - math.pi + np.arange(SCAN_RAYS) * TURN / SCAN_RAYS
+        along = np.stack([np.cos(angles), np.sin(angles)], axis=-1) @ offsets.T
+        inside = discs[:, 2] ** 2 - (offsets**2).sum(axis=1) + along**2
+        return np.where((along > 0) & (inside > 0), along - np.sqrt(np.abs(inside)), np.inf).min(axis=1)
+
+
+class MoverTwin:
+    """Someone who carries the camera round the centre to about where they are asked."""
+
+    def __init__(self, rig: Rig, centre: Sequence[float], rng: np.random.Generator) -> None:
+        assert rig.band is not None
+        assert rig.mover is not None
+        self._band, self._distance, self._centre, self._rng = rig.band, rig.mover.distance, centre, rng
+        self.view = self._goal = Viewpoint(sum(rig.sector) / 2 if rig.sector else 0.0, rig.band[0])
+
+    @property
+    def pose(self) -> tuple[Array, Array]:
+        """The camera's position and quaternion."""
+        return camera_pose(self.view, self._centre, self._distance)
+
+    @property
+    def moving(self) -> bool:
+        """Whether the goal still lies ahead."""
+        return self.view != self._goal
+
+    def command(self, position: ArrayLike) -> None:
+        """Set out for a camera position."""
+        pan, elevation = self._rng.normal(viewpoint(position, self._centre, self.view.pan), MOVER_ERROR)
+        self._goal = Viewpoint(float(pan), float(np.clip(elevation, *self._band)))
+
+    def stop(self) -> None:
+        """Stay here."""
+        self._goal = self.view
+
+    def advance(self, dt: float) -> None:
+        """Let time pass."""
+        here = np.array(self.view)
+        self.view = Viewpoint(*np.clip(self._goal, here - MOVER_SPEED * dt, here + MOVER_SPEED * dt).tolist())
+
+
+class Twin:
+    """The parts that a rig's file calls for. A base starts on its circle, with the object on its left."""
+
+    def __init__(self, rig: Rig, rng: np.random.Generator) -> None:
+        if rig.centre is None and (rig.base or rig.mover):
+            raise InputError("a loopback rig puts the object at the `centre` of the rig's file, which has none")
+        self.rig, self._centre = rig, rig.centre or ()
+        self.joints = JointsTwin(rig, rng) if rig.joints else None
+        self.mover = MoverTwin(rig, self._centre, rng) if rig.mover else None
+        self.base = None
+        if rig.base:
+            angle = sum(rig.sector) / 2 if rig.sector else -math.pi / 2
+            x, y = Pose2D(self._centre[0], self._centre[1], angle).place((rig.base.radius[1], 0)).tolist()
+            self.base = BaseTwin(Pose2D(x, y, angle + math.pi / 2), self._centre)
+
+    def advance(self, dt: float) -> None:
+        """Let time pass."""
+        for part in (self.joints, self.base, self.mover):
+            if part:
+                part.advance(dt)
+
+    def look(self) -> tuple[Viewpoint, tuple[float, float]]:
+        """The true viewpoint, and the angles by which the object lies right of and below the camera's axis."""
+        if self.mover:
+            return self.mover.view, (0.0, 0.0)
+        assert self.joints is not None
+        if not (self.base and self.rig.base):
+            return joint_viewpoint(self.rig, self.joints.angles), (0.0, 0.0)
+        (pan, tilt, *lift), head = self.joints.angles, self.rig.base.head
+        view = viewpoint([*self.base.pose.place(head[:2]), head[2] + sum(lift)], self._centre)
+        aside = float(wrap(self.base.pose.yaw + pan - view.pan - math.pi))
+        return view, (aside * math.cos(view.elevation), view.elevation - tilt)
+
+
+def _follow(dt: float) -> float:
+    return 1 - math.exp(-dt / LAG)
