@@ -1,0 +1,24 @@
+"""Active object recognition: look, move to the view that settles the question, and stop when sure.
+
+The public names are imported on first use, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nextview.belief import Estimate, Outcome
+    from nextview.errors import InputError
+    from nextview.geometry import Move
+    from nextview.model import Model, load, teach
+    from nextview.recognizer import Recognizer
+    from nextview.views import View
+
+__all__ = ["Estimate", "InputError", "Model", "Move", "Outcome", "Recognizer", "View", "load", "teach"]
+_HOMES = {"Estimate": "belief", "Outcome": "belief", "InputError": "errors", "Move": "geometry", "View": "views"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'nextview' has no attribute {name!r}")
+    return getattr(import_module(f"nextview.{(_HOMES | {'Recognizer': 'recognizer'}).get(name, 'model')}"), name)

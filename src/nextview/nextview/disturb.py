@@ -53,7 +53,7 @@ def turned(image: Array, mask: Array, azimuth: float, elevation: float) -> tuple
     """A guess at the picture and mask from a viewpoint this many radians away, taking the object to be rounded."""
     depth = cv2.distanceTransform((np.pad(mask, 1) > 127).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     radius = max(float(depth.max()), 1.0)
-    depth = cv2.GaussianBlur(np.sqrt(depth * (2 * radius - depth)) + 0.2 * radius * (depth > 0), (0, 0), 4)
+    depth = cv2.GaussianBlur(np.sqrt(depth * (2 * radius - depth)), (0, 0), 4)
     rows, columns = np.indices(mask.shape, np.float32)
     maps = (columns + np.float32(np.sin(azimuth)) * depth, rows - np.float32(np.sin(elevation)) * depth)
     return (

@@ -59,8 +59,10 @@ class Framing:
         inside = np.abs(box - np.tile(centre, 2)).max() < 0.501 * self.side
         return centre if inside and np.abs(middle - centre).max() < 0.25 * self.side else middle
 
-    def crop(self, image: Array, roi: Sequence[float] | None = None, mask: Array | None = None) -> Crop:
+    def crop(self, image: Array | Crop, roi: Sequence[float] | None = None, mask: Array | None = None) -> Crop:
         """Cut the window from a frame, or cut round `roi` (x, y, width, height in pixels) or the pixels of `mask`."""
+        if isinstance(image, Crop):
+            return image
         image = checked_image(image)
         height, width = image.shape[:2]
         if roi is not None and mask is not None:

@@ -1,5 +1,7 @@
 """One labelled picture of an object."""
 
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from nextview.geometry import Array
@@ -14,3 +16,7 @@ class View:
     elevation: float
     image: Array
     mask: Array | None = None
+
+
+Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | Iterable[View]
+"""Views, or the paths of tables, meshes or bags that hold them."""

@@ -1,7 +1,7 @@
 """What a kind of feature must do."""
 
 from abc import ABC, abstractmethod
-from typing import Self
+from typing import Any, Self
 
 from nextview.framing import Crop
 from nextview.gallery import Gallery
@@ -28,14 +28,18 @@ class Feature(ABC):
     def describe(self, crop: Crop) -> Arrays:
         """The descriptors of one picture, whatever the belief."""
 
+    def prepare(self, descriptors: Arrays) -> Any:
+        """Whatever `screen` and `score` should be given for these descriptors: the place for work that they share."""
+        return descriptors
+
     @abstractmethod
-    def score(self, descriptors: Arrays, views: Array) -> Array:
+    def score(self, picture: Any, views: Array, /) -> Array:
         """Cues (len(views), any number), each higher for a taught view that is more like the picture.
 
         A view's cues must not depend on which other views are asked for, since teaching leaves views out.
         """
 
-    def screen(self, descriptors: Arrays, views: Array) -> Array | None:
+    def screen(self, picture: Any, views: Array, /) -> Array | None:
         """A cheap, rough likeness to each of many views, which picks the few that `score` gets. None scores all."""
         return None
 

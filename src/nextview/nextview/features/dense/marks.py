@@ -1,0 +1,126 @@
+"""Informative cells: the few places where views of two objects differ when all the rest is the same.
+
+Any score of the whole view drowns them, so each such place is a mark with a test of its own.
+"""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from nextview.features.base import Arrays
+from nextview.features.dense.maps import CENTRE, SIZE, colours, shrink
+from nextview.features.dense.parts import Canvas, homogeneous, offsets
+from nextview.geometry import Array
+
+TOLERANCE = np.array([0.4, 0.22, 0.22], np.float32)
+"""A difference of brightness or colour this large, in log units, is more than shading and noise."""
+MARK_POINTS, CONTEXT_POINTS = 32, 16
+SMALLEST, FULL_SIZE = 5, 20
+"""A mark's area in map pixels: the least that counts, and that from which it counts in full."""
+_SLIDES, _STEPS = offsets(5, 1)
+_BOX = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A taught view's colours, in tolerances, and the pixels that are the object's."""
+
+    colours: Array
+    solid: Array
+
+    @classmethod
+    def of(cls, image: Array, mask: Array, warp: Array | None = None, light: Array | None = None) -> "Sheet":
+        """With the warp and light of an Alignment, the picture is laid on the view that was aligned to it."""
+        colour, solid = colours(image), shrink(mask)
+        if warp is not None:
+            matrix = np.column_stack([warp[:2].T, warp[2] + CENTRE - CENTRE * warp[:2].sum(0)])
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            colour, solid = (
+                cv2.warpAffine(part, matrix, (SIZE, SIZE), flags=flags) for part in (colour - light, solid)
+            )
+        return cls(colour / TOLERANCE, solid > 160)
+
+    def unlike(self, other: "Sheet") -> Array:
+        """This view's pixels that have nothing like them within a pixel in the other."""
+        low, high = cv2.erode(other.colours, _BOX), cv2.dilate(other.colours, _BOX)
+        excess = self.colours - np.clip(self.colours, low, high)
+        outside = cv2.dilate(other.solid.view(np.uint8), _BOX) == 0
+        return self.solid & (outside | (np.square(excess) @ np.ones(3, np.float32) > 0.7))
+
+    def difference(self, other: "Sheet") -> float:
+        """The share of the two objects' pixels on which they differ."""
+        return float((self.unlike(other) | other.unlike(self)).sum() / max((self.solid | other.solid).sum(), 1))
+
+
+@dataclass
+class Mark:
+    """A place where the views in `holders` look one way and some twin of theirs looks another."""
+
+    region: Array
+    sheet: Sheet
+    rival: Sheet
+    holders: set[int] = field(default_factory=set)
+
+    def arrays(self) -> Arrays:
+        """Points on the mark and round it, with the colours that it and its rival show there."""
+        around = (cv2.dilate(self.region.view(np.uint8), _BOX, iterations=4) > 0) & self.sheet.solid & self.rival.solid
+        around &= ~self.region
+        picks = [_evenly(self.region, MARK_POINTS), _evenly(around if around.any() else self.region, CONTEXT_POINTS)]
+        rows, columns = np.concatenate(picks).T
+        return {
+            "points": np.stack([columns, rows], 1).astype(np.uint8),
+            "colours": np.stack([self.sheet.colours[rows, columns], self.rival.colours[rows, columns]]),
+            "backed": self.rival.solid[rows, columns],
+            "size": np.float32(min(1, self.region.sum() / FULL_SIZE)),
+        }
+
+
+def find_marks(sheets: dict[int, Sheet]) -> list[Mark]:
+    """The marks among twin views that are laid on each other."""
+    marks: list[Mark] = []
+    for view, sheet in sheets.items():
+        for rival in (other for other in sheets.values() if other is not sheet):
+            unlike = sheet.unlike(rival)
+            count, labels = cv2.connectedComponents(cv2.dilate(unlike.view(np.uint8), _BOX))
+            for region in (unlike & (labels == label) for label in range(1, count)):
+                if region.sum() >= SMALLEST:
+                    known = next((mark for mark in marks if _same(mark, region, sheet, rival)), None)
+                    marks += [] if known else [known := Mark(region, sheet, rival)]
+                    known.holders.add(view)
+    for mark in marks:
+        mark.holders |= {view for view, sheet in sheets.items() if _agree(mark.sheet, sheet, mark.region)}
+    return marks
+
+
+def look_for(canvas: Canvas, marks: Arrays, warps: Array, light: Array) -> Array:
+    """For each mark, from 1 where the picture shows it to -1 where it shows the rival. Covered, it gives about 0."""
+    index = canvas.index(homogeneous(marks["points"]), warps)
+    found = canvas.colours.take(index[:, None] + _STEPS[:, None], axis=1)
+    expected = np.moveaxis(marks["colours"] + (light / TOLERANCE)[:, None, None], -1, 0)
+    squares = np.square(found[:, :, None] / TOLERANCE[:, None, None, None, None] - expected[:, :, :, None]).sum(0)
+    costs = squares / (squares + 1)
+    unbacked = ~marks["backed"]
+    costs[:, 1] = np.where(unbacked[:, None], 0.45, costs[:, 1])  # Where the rival has nothing, anything may show.
+    own, context = costs[..., :MARK_POINTS].mean(-1), costs[..., MARK_POINTS:].mean(-1)
+    best = (own + 0.5 * context + 0.002 * np.square(_SLIDES).sum(1)).argmin(-1)[..., None]
+    own, context = (np.take_along_axis(part, best, -1)[..., 0] for part in (own, context))
+    apart = np.square(marks["colours"][:, 0] - marks["colours"][:, 1]).sum(-1)
+    apart = np.where(unbacked, 0.35, apart / (apart + 1))[:, :MARK_POINTS].mean(-1)
+    fit = np.where(own[:, 0] < own[:, 1], own[:, 0] + context[:, 0], own[:, 1] + context[:, 1]) / 2
+    return np.clip((own[:, 1] - own[:, 0]) / apart, -1, 1) * np.clip((0.6 - fit) / 0.25, 0, 1)
+
+
+def _evenly(region: Array, count: int) -> Array:
+    pixels = np.argwhere(region)
+    return pixels[((np.arange(count) + 0.5) * len(pixels) / count).astype(int)]
+
+
+def _agree(first: Sheet, second: Sheet, region: Array) -> bool:
+    same = (np.square(first.colours[region] - second.colours[region]).sum(1) < 0.7) & second.solid[region]
+    return bool((same | ~(first.solid[region] | second.solid[region])).mean() > 0.7)
+
+
+def _same(mark: Mark, region: Array, sheet: Sheet, rival: Sheet) -> bool:
+    shared = mark.region & region
+    return shared.sum() > 0.4 * region.sum() and _agree(mark.sheet, sheet, shared) and _agree(mark.rival, rival, shared)

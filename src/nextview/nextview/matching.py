@@ -1,0 +1,52 @@
+"""Comparing one picture with taught views, through any mix of features."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from nextview.errors import InputError
+from nextview.features.base import Arrays, Feature
+from nextview.geometry import Array
+
+Observation = Arrays
+"""A picture's descriptors, under the keys "<feature>/<name>"."""
+
+
+def prefixed(groups: Mapping[str, Arrays]) -> Arrays:
+    return {f"{group}/{name}": array for group, arrays in groups.items() for name, array in arrays.items()}
+
+
+def under(arrays: Arrays, group: str) -> Arrays:
+    """The arrays of one group of `prefixed`."""
+    return {key.removeprefix(f"{group}/"): array for key, array in arrays.items() if key.startswith(f"{group}/")}
+
+
+class Comparison:
+    """One picture, prepared by each feature."""
+
+    def __init__(self, extractors: Mapping[str, Feature], observation: Observation) -> None:
+        self.extractors = extractors
+        self.pictures: dict[str, Any] = {}
+        for name, feature in extractors.items():
+            if not (descriptors := under(observation, name)):
+                raise InputError(f"the observation has no {name} descriptors: it was made with another model")
+            self.pictures[name] = feature.prepare(descriptors)
+
+    def screen(self, views: Array) -> Array | None:
+        """A rough likeness to each view, from the features that offer one."""
+        screens = [feature.screen(self.pictures[name], views) for name, feature in self.extractors.items()]
+        offered = [screen for screen in screens if screen is not None]
+        return np.sum(offered, axis=0) if offered else None
+
+    def cues(self, views: Array) -> Array:
+        """(len(views), all the features' cues)."""
+        return np.hstack([feature.score(self.pictures[name], views) for name, feature in self.extractors.items()])
+
+
+def shortlist(priorities: Array, groups: Array, count: int, crowding: float) -> Array:
+    """Indices of the `count` highest priorities, after each loses `crowding` for every higher one in its group."""
+    pool = np.argpartition(-priorities, min(len(priorities) - 1, 40 * count))[: 40 * count]
+    pool = pool[np.lexsort((-priorities[pool], groups[pool]))]
+    rank = np.arange(len(pool)) - np.searchsorted(groups[pool], groups[pool])
+    return pool[np.argsort(crowding * rank - priorities[pool], kind="stable")[:count]]

@@ -1,0 +1,92 @@
+"""A model: the taught views, and what is derived from them."""
+
+import hashlib
+import os
+from typing import Self
+
+from nextview import storage
+from nextview.choices import DEFAULT_FEATURES, feature_names
+from nextview.errors import InputError
+from nextview.features.base import Arrays
+from nextview.framing import Crop
+from nextview.gallery import Gallery
+from nextview.geometry import Array
+from nextview.knowledge import Knowledge
+from nextview.matching import Observation, prefixed
+from nextview.threads import one_thread
+from nextview.views import Source
+
+
+class Model:
+    """Made by `teach` or `load`. Teaching's modules are imported on demand, since recognising needs none of them."""
+
+    def __init__(self, gallery: Gallery, features: str, knowledge: Knowledge) -> None:
+        self.features = features
+        self._become(gallery, knowledge)
+
+    def _become(self, gallery: Gallery, knowledge: Knowledge) -> None:
+        self.gallery, self.knowledge = gallery, knowledge
+        self.names, self.framing = gallery.names, gallery.framing
+        self.extractors, self.lookalikes = knowledge.extractors, knowledge.lookalikes
+        self.digest = hashlib.sha256(f"{self.features} {gallery.digest()}".encode()).hexdigest()[:16]
+        self.policies: dict[str, Arrays] = {}
+
+    @classmethod
+    def from_gallery(cls, gallery: Gallery, features: str = DEFAULT_FEATURES, progress: bool = False) -> Self:
+        from nextview.teaching import derive
+
+        return cls(gallery, "+".join(feature_names(features)), derive(gallery, features, progress))
+
+    @one_thread
+    def describe(self, crop: Crop) -> Observation:
+        return prefixed({name: feature.describe(crop) for name, feature in self.extractors.items()})
+
+    def index(self, name: str) -> int:
+        """An object's place in `names`."""
+        if name not in self.names:
+            shown = ", ".join(map(repr, self.names[:20])) + (", ..." if len(self.names) > 20 else "")
+            raise InputError(f"the model has no object {name!r}: it has {shown}")
+        return self.names.index(name)
+
+    def add(self, views: Source, background: Array | None = None, progress: bool = False) -> None:
+        """Teach more objects, or more views of taught ones, then refit and recalibrate."""
+        from nextview.teaching import keep_views
+
+        self._refit(keep_views(views, self.gallery.views, background, progress), progress)
+
+    def remove(self, name: str, progress: bool = False) -> None:
+        """Forget an object, then refit and recalibrate."""
+        self.index(name)
+        if len(self.names) == 1:
+            raise InputError(f"{name!r} is the model's only object, and a model cannot be empty")
+        self._refit(Gallery(view for view in self.gallery.views if view.name != name), progress)
+
+    def _refit(self, gallery: Gallery, progress: bool) -> None:
+        self._become(gallery, self.from_gallery(gallery, self.features, progress).knowledge)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file. Whatever is at `path` stays whole until the new file is."""
+        storage.write(path, storage.Contents(self.gallery, self.features, self.knowledge, self.policies))
+
+
+def teach(
+    views: Source, features: str = DEFAULT_FEATURES, background: Array | None = None, progress: bool = False
+) -> Model:
+    """Make a model from a views.csv, meshes, a bag, or `View`s.
+
+    `background` is a picture of the empty scene, which helps to find the object in views that have no mask.
+    """
+    from nextview.teaching import keep_views
+
+    feature_names(features)
+    return Model.from_gallery(keep_views(views, [], background, progress), features, progress)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Read a model file. One from another release is derived again from its views, which takes as long as teaching."""
+    contents = storage.read(path)
+    if contents.knowledge is None:
+        return Model.from_gallery(contents.gallery, contents.features)
+    model = Model(contents.gallery, contents.features, contents.knowledge)
+    model.policies = contents.policies
+    return model

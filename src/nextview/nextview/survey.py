@@ -1,0 +1,89 @@
+"""Comparing each taught view with its neighbours and with its rivals' views, once, at teaching."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nextview.features.base import Feature
+from nextview.features.dense import Dense
+from nextview.gallery import Gallery
+from nextview.geometry import Array, view_gap
+from nextview.lookalikes import Lookalikes
+from nextview.matching import Comparison, prefixed
+from nextview.poses import NEIGHBOURS, Poses, neighbours
+from nextview.rivals import MOST_RIVALS, Rivals
+from nextview.twins import Twins
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The cues of each view's own picture against itself, against its neighbours, and against its counterparts."""
+
+    gallery: Gallery
+    twins: Twins
+    rivals: Array
+    counterparts: Array
+    neighbours: Array
+    cues: Array
+
+    def likeness(self, weights: Array) -> tuple[Array, Array, Array]:
+        own, near, theirs = np.split(self.cues @ weights, [1, 1 + NEIGHBOURS], axis=1)
+        return own, near, theirs
+
+    def typical(self, weights: Array) -> Array:
+        """How like each view its nearest neighbours are: high on a plain, round object, and low on an intricate one."""
+        return np.sort(self.likeness(weights)[1], axis=1)[:, -2:].mean(1).astype(np.float32)
+
+    def bulges(self, weights: Array, poses: Poses) -> Array:
+        """`Poses.bulge` of every object. The drop between two views that were not compared follows from their angle."""
+        own, near, _ = self.likeness(weights)
+        gallery, grids = self.gallery, []
+        for index, start in enumerate(gallery.starts[:-1]):
+            views = gallery.views_of(index)
+            azimuths, elevations = gallery.azimuths[views], gallery.elevations[views]
+            roots = np.sqrt(view_gap(azimuths[:, None], elevations[:, None], azimuths, elevations))
+            pairs, measured = (views[:, None] - start, self.neighbours[views] - start), (own - near)[views].clip(0)
+            drops = roots * (measured.sum(1) / (roots[pairs].sum(1) + 1e-9))[:, None]
+            drops[pairs] = measured
+            grids.append(poses.bulge(index, drops))
+        return np.stack(grids).astype(np.float32)
+
+    def lookalikes(self, weights: Array) -> Lookalikes:
+        own, _, theirs = self.likeness(weights)
+        contrast = (own - theirs).clip(0)
+        for view, column in np.argwhere(self.twins.proxies[self.counterparts] == self.twins.proxies[:, None]):
+            contrast[view, column] = self.twins.contrast(view, self.counterparts[view, column])
+        return Lookalikes(self.rivals, self.counterparts, contrast.astype(np.float32))
+
+
+def survey(
+    gallery: Gallery, extractors: Mapping[str, Feature], rivals: Rivals, twins: Twins, views: Iterable[int]
+) -> Survey:
+    """`views` runs over the whole gallery, perhaps showing progress."""
+    closest = rivals.near[:, :MOST_RIVALS]
+    counterparts = np.concatenate([_counterparts(gallery, rivals, twins, *pair) for pair in enumerate(closest)])
+    near, cues, unique = np.empty((len(gallery), NEIGHBOURS), int), [], twins.unique.copy()
+    for view in views:
+        others = neighbours(gallery, view)[0]
+        near[view] = np.resize(others if len(others) else view, NEIGHBOURS)
+        recalled = prefixed({name: feature.recall(gallery, view) for name, feature in extractors.items()})
+        comparison = Comparison(extractors, recalled)
+        compared, inverse = np.unique(twins.proxies[[view, *near[view], *counterparts[view]]], return_inverse=True)
+        cues.append(comparison.cues(compared)[inverse].astype(np.float32))
+        if isinstance(dense := extractors.get("dense"), Dense):
+            marks, seen = twins.look(dense, comparison.pictures["dense"], compared)
+            for mark in marks[seen > 0.2]:
+                unique[mark] &= gallery.objects[view] in gallery.objects[twins.holders_of(mark)]
+    return Survey(gallery, replace(twins, unique=unique), closest, counterparts, near, np.stack(cues))
+
+
+def _counterparts(gallery: Gallery, rivals: Rivals, twins: Twins, index: int, others: Array) -> Array:
+    """(views of the object, others): the twin view where there is one, and otherwise the most alike."""
+    views = gallery.views_of(index)
+    table = np.empty((len(views), len(others)), int)
+    for column, other in enumerate(others):
+        by_proxy = dict(zip(twins.proxies[gallery.views_of(other)], gallery.views_of(other), strict=True))
+        matches = zip(twins.proxies[views], rivals.counterparts(index, other), strict=True)
+        table[:, column] = [by_proxy.get(proxy, match) for proxy, match in matches]
+    return table

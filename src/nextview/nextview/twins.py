@@ -1,0 +1,127 @@
+"""Objects that look the same but for a few marks.
+
+Twin views share one score for their overall appearance, that of their `proxy`, so that nothing but their marks can
+tell them apart, and noise elsewhere never does.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from nextview.features.dense import Dense
+from nextview.features.dense.feature import Picture
+from nextview.features.dense.marks import CONTEXT_POINTS, MARK_POINTS, Sheet, find_marks, look_for
+from nextview.gallery import Gallery
+from nextview.geometry import Array
+from nextview.rivals import MOST_RIVALS, Rivals
+from nextview.subspace import spread_sample
+
+TWIN_OBJECTS, TWIN_VIEWS = 0.015, 0.25
+"""Objects are twins if a third of their views differ in less than the first share of their pixels. Views of twins are
+twins if they differ in less than the second."""
+MOST_NATS = 7.0
+"""The most evidence that marks give in one view."""
+
+
+@dataclass(frozen=True)
+class Twins:
+    families: Array
+    """For each object, the first object among its twins: itself, if it has none."""
+    proxies: Array
+    """For each view, the view whose appearance stands for it."""
+    holders: Array
+    """Pairs (mark, view that shows it)."""
+    frames: Array
+    """For each mark, the proxy in whose pixels it lies. Sorted."""
+    unique: Array
+    """For each mark, whether no view of a twin could be taken for it. Only then does seeing it count."""
+    points: Array
+    colours: Array
+    backed: Array
+    size: Array
+
+    @classmethod
+    def none(cls, gallery: Gallery) -> Self:
+        return cls.of(np.arange(len(gallery.names)), np.arange(len(gallery)), [])
+
+    @classmethod
+    def of(cls, families: Array, proxies: Array, marks: list[tuple[int, dict[str, Array], set[int]]]) -> Self:
+        count, tables = MARK_POINTS + CONTEXT_POINTS, [arrays for _, arrays, _ in marks]
+        return cls(
+            families,
+            proxies,
+            np.array([(m, view) for m, (*_, views) in enumerate(marks) for view in sorted(views)], int).reshape(-1, 2),
+            np.array([frame for frame, *_ in marks], int),
+            np.ones(len(marks), bool),
+            np.array([table["points"] for table in tables], np.uint8).reshape(-1, count, 2),
+            np.array([table["colours"] for table in tables], np.float32).reshape(-1, 2, count, 3),
+            np.array([table["backed"] for table in tables], bool).reshape(-1, count),
+            np.array([table["size"] for table in tables], np.float32),
+        )
+
+    @classmethod
+    def find(cls, gallery: Gallery, dense: Dense, rivals: Rivals) -> Self:
+        families, proxies = np.arange(len(gallery.names)), np.arange(len(gallery))
+        placed: dict[int, dict[int, tuple[Array, Array]]] = defaultdict(dict)
+
+        def sheet(view: int, *placement: Array) -> Sheet:
+            return Sheet.of(gallery.image(view), gallery.mask(view), *placement)
+
+        def compare(view: int, other: int) -> tuple[float, tuple[Array, Array]]:
+            placement = dense.overlay(gallery, view, other)
+            return sheet(view, *placement).difference(sheet(other)), placement
+
+        for index, near in enumerate(rivals.near[:, :MOST_RIVALS]):
+            views = gallery.views_of(index)
+            for other in near[near < index][:2]:
+                matches = proxies[rivals.counterparts(index, other)]
+                trial = [compare(views[at], matches[at])[0] for at in spread_sample(len(views), 7)]
+                if np.quantile(trial, 1 / 3) < TWIN_OBJECTS:
+                    families[index] = families[other]
+                    for view, match in zip(views.tolist(), matches.tolist(), strict=True):
+                        difference, placement = compare(view, match)
+                        if difference < TWIN_VIEWS:
+                            proxies[view], placed[match][view] = match, placement
+                    break
+
+        marks = []
+        for proxy, members in sorted(placed.items()):
+            sheets = {proxy: sheet(proxy)} | {view: sheet(view, *placement) for view, placement in members.items()}
+            marks += [(proxy, mark.arrays(), mark.holders) for mark in find_marks(sheets)]
+        return cls.of(families, proxies, marks)
+
+    def look(self, dense: Dense, picture: Picture, proxies: Array) -> tuple[Array, Array]:
+        """The marks that lie in these views, and how plainly the picture shows each (1) or its rival (-1)."""
+        first, last = np.searchsorted(self.frames, [proxies, proxies + 1])
+        if not (marked := last > first).any():
+            return np.empty(0, int), np.empty(0)
+        marks = np.concatenate([np.arange(*ends) for ends in zip(first[marked], last[marked], strict=True)])
+        owner = np.repeat(np.arange(marked.sum()), (last - first)[marked])
+        warps, light = dense.placed(picture, proxies[marked])
+        tables = {name: getattr(self, name)[marks] for name in ("points", "colours", "backed")}
+        return marks, look_for(picture.canvas, tables, warps[owner], light[owner])
+
+    def evidence(self, marks: Array, seen: Array) -> dict[int, float]:
+        """The log-likelihood ratio, from what `look` gave, of each view that holds one of these marks."""
+        nats = MOST_NATS * self.size[marks] * np.clip((np.abs(seen) - 0.1) / 0.4, 0, 1) * np.sign(seen)
+        nats = np.where(self.unique[marks], nats, np.minimum(nats, 0))
+        views: dict[int, float] = defaultdict(float)
+        for mark, value in zip(marks.tolist(), nats.tolist(), strict=True):
+            for view in self.holders_of(mark).tolist():
+                views[view] += value
+        return views
+
+    def holders_of(self, mark: int) -> Array:
+        return self.holders[slice(*np.searchsorted(self.holders[:, 0], [mark, mark + 1])), 1]
+
+    def contrast(self, view: int, twin: int) -> float:
+        """The evidence that marks can give for a view against its twin."""
+        marks = range(*np.searchsorted(self.frames, [self.proxies[view], self.proxies[view] + 1]))
+        nats = 0.0
+        for mark in marks:
+            own, theirs = (one in self.holders_of(mark) for one in (view, twin))
+            if own != theirs and (theirs or self.unique[mark]):
+                nats += MOST_NATS * float(self.size[mark])
+        return min(nats, MOST_NATS)
