@@ -1,0 +1,28 @@
+# Each target first sets up what it needs: see scripts/setup.
+RUN := scripts/run
+PACKAGES := $(wildcard src/*/nextview*/__init__.py)
+
+.PHONY: demo test lint bench reference setup clean
+
+demo: setup
+	@$(RUN) python -m nextview_ros.tools.demo $(ARGS)
+
+test: lint
+	$(RUN) pytest $(ARGS)
+
+lint: setup
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy $(dir $(PACKAGES))
+
+bench: setup
+	$(RUN) python benchmarks/run.py $(ARGS)
+
+reference: setup
+	$(RUN) python scripts/reference.py docs/reference.md
+
+setup:
+	@scripts/setup
+
+clean:
+	rm -rf .venv .venv-* out

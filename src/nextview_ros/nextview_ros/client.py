@@ -1,0 +1,133 @@
+"""A small blocking client for the Recognize and Teach actions.
+
+with Client() as client:
+    estimate = client.recognize(max_views=8)
+"""
+
+import threading
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import rclpy
+from nextview_msgs.action import Recognize, Teach
+from nextview_msgs.msg import Error, Heartbeat
+from rclpy.action import ActionClient
+from rclpy.context import Context
+
+from nextview.belief import Estimate
+from nextview.wire import read_estimate
+from nextview_ros import topics
+from nextview_ros.messages import fill
+from nextview_ros.process import Spinner
+
+Feedback = Callable[[Any], object] | None
+
+
+class GoalFailed(RuntimeError):
+    """A goal ended without an answer. `code` is one of nextview_msgs/Error's."""
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Client:
+    """Talks to the planner in `namespace`, from a ROS context and a thread of its own.
+
+    It waits `connect_timeout` seconds for a planner to appear, and gives a goal up after `peer_timeout` seconds with
+    no heartbeat. `node` is spinning, and is free for the caller's own subscriptions.
+    """
+
+    def __init__(self, namespace: str | None = None, connect_timeout: float = 30.0, peer_timeout: float = 5.0) -> None:
+        self.connect_timeout, self.peer_timeout = connect_timeout, peer_timeout
+        self._context = Context()
+        self._context.init(args=None if namespace is None else [])
+        self.node = rclpy.create_node(f"client_{uuid.uuid4().hex[:8]}", namespace=namespace, context=self._context)
+        self._actions = {kind: ActionClient(self.node, kind, kind.__name__.lower()) for kind in (Recognize, Teach)}
+        self._planner, self._heard = "", -float("inf")
+        self.node.create_subscription(Heartbeat, topics.HEARTBEAT.name, self._on_heartbeat, topics.HEARTBEAT.qos)
+        self._spinner = Spinner(self.node)
+
+    def recognize(self, on_step: Feedback = None, **goal: Any) -> Estimate:
+        """Run an episode. The keywords are the goal's fields, as for `send`; `on_step` gets each feedback."""
+        return read_estimate(self.send(Recognize, on_step, **goal).result().estimate)
+
+    def teach(self, name: str, on_view: Feedback = None, **goal: Any) -> Any:
+        """Orbit and teach an object. Returns the action's result."""
+        return self.send(Teach, on_view, name=name, **goal).result()
+
+    def send(
+        self, action: Any, on_feedback: Feedback = None, centre: Sequence[float] | None = None, **goal: Any
+    ) -> "Goal":
+        """Send a goal without waiting for its result. `centre` is the object's (x, y, z) in the frame `frame_id`."""
+        frame = goal.pop("frame_id", "odom")
+        if centre is not None:
+            goal["centre"] = {"header": {"frame_id": frame}, "point": dict(zip("xyz", centre, strict=True))}
+        self.connect(action)
+        planner = self._planner
+        relay = on_feedback and (lambda message: on_feedback(message.feedback))
+        handle = self.wait(self._actions[action].send_goal_async(fill(action.Goal(), goal), relay), planner)
+        if not handle.accepted:
+            raise GoalFailed(Error.BAD_GOAL, "the planner is busy with another goal")
+        return Goal(self, handle, planner)
+
+    def connect(self, action: Any = Recognize) -> None:
+        """Wait for a living planner."""
+        deadline = time.monotonic() + self.connect_timeout
+        while not (self._actions[action].server_is_ready() and time.monotonic() - self._heard < 1):
+            if time.monotonic() > deadline:
+                where = f"the namespace {self.node.get_namespace()}, ROS domain {self._context.get_domain_id()}"
+                raise GoalFailed(Error.PEER, f"no planner answered within {self.connect_timeout:g} s in {where}")
+            time.sleep(0.02)
+
+    def wait(self, future: Any, planner: str, interrupt: Callable[[], object] | None = None) -> Any:
+        """The future's result, as long as that instance of the planner lives. `interrupt` is called while waiting."""
+        done = threading.Event()
+        future.add_done_callback(lambda _: done.set())
+        while not done.wait(0.05) and not future.done():
+            if self._planner != planner or time.monotonic() - self._heard > self.peer_timeout:
+                raise GoalFailed(Error.PEER, "the planner was lost: it died, restarted or is out of reach")
+            if interrupt:
+                interrupt()
+        return future.result()
+
+    def close(self) -> None:
+        self._spinner.finish()
+        self._context.try_shutdown()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _on_heartbeat(self, heartbeat: Heartbeat) -> None:
+        self._planner, self._heard = heartbeat.instance, time.monotonic()
+
+
+class Goal:
+    """A goal that the planner has accepted."""
+
+    def __init__(self, client: Client, handle: Any, planner: str) -> None:
+        self._client, self._handle, self._planner, self._canceled = client, handle, planner, False
+        self._result = handle.get_result_async()
+
+    def cancel(self) -> None:
+        """Ask for the rig to stop. `result` then raises GoalFailed with the code CANCELED."""
+        if not self._canceled:
+            self._canceled = True
+            self._handle.cancel_goal_async()
+
+    def result(self, stop: threading.Event | None = None) -> Any:
+        """Wait for the action's result, or raise GoalFailed. Ctrl-C, or setting `stop`, cancels the goal."""
+        try:
+            response = self._client.wait(self._result, self._planner, lambda: stop and stop.is_set() and self.cancel())
+        except KeyboardInterrupt:
+            self.cancel()
+            self._client.wait(self._result, self._planner)
+            raise
+        if response.result.error.code:
+            raise GoalFailed(response.result.error.code, response.result.error.message)
+        return response.result

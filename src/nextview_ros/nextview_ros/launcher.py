@@ -1,0 +1,102 @@
+"""Starting executables as plain processes, for the demo, tests and benchmarks, where `ros2 launch` may be absent."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from ament_index_python import get_package_prefix, get_package_share_directory
+
+NODES = ("camera", "features", "fusion", "planner", "motion")
+
+
+def config_path(name: str) -> Path:
+    """An installed file of config/, such as "rigs/gantry.yaml"."""
+    return Path(get_package_share_directory("nextview_bringup")) / "config" / name
+
+
+def keep_local() -> None:
+    """Keep this process and its children on this machine, in a ROS domain chosen by the process id."""
+    domain = 20 + os.getpid() % 80
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_STATIC_PEERS="", ROS_DOMAIN_ID=str(domain))
+
+
+class Launcher:
+    """Processes in one namespace, each with a log file. Leaving the `with` block stops them all."""
+
+    def __init__(self, namespace: str = "/") -> None:
+        self.namespace, self.processes = namespace, dict[str, subprocess.Popen[bytes]]()
+        self._folder = tempfile.TemporaryDirectory(prefix="nextview-")
+        self._commands: dict[str, list[str]] = {}
+
+    def start(
+        self,
+        executable: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        package: str = "nextview_ros",
+        label: str | None = None,
+        prefix: Sequence[str] = (),
+        arguments: Sequence[str] = (),
+    ) -> subprocess.Popen[bytes]:
+        """Run what `ros2 run` would, after the words of `prefix`. `label` names it here; by default, `executable`."""
+        label = label or executable
+        path = Path(get_package_prefix(package)) / "lib" / package / executable
+        command = [*prefix, str(path), *arguments, "--ros-args", "-r", f"__ns:={self.namespace}"]
+        if parameters:
+            file = Path(self._folder.name) / f"{label}.yaml"
+            file.write_text(
+                yaml.dump({"/**": {"ros__parameters": dict(parameters)}}, Dumper=_Quoting, allow_unicode=True)
+            )
+            command += ["--params-file", str(file)]
+        self._commands[label] = command
+        return self.restart(label)
+
+    def restart(self, label: str) -> subprocess.Popen[bytes]:
+        """Run a process again as it was started, after stopping it if it still runs."""
+        if label in self.processes:
+            self.stop(label)
+        with (Path(self._folder.name) / f"{label}.log").open("ab") as log:
+            self.processes[label] = subprocess.Popen(self._commands[label], stdout=log, stderr=log)
+        return self.processes[label]
+
+    def log(self, label: str) -> str:
+        return (Path(self._folder.name) / f"{label}.log").read_text(errors="replace")
+
+    def stop(self, *labels: str, how: int = signal.SIGINT) -> None:
+        """Signal these processes, or all, and wait for them. One that takes over 15 s is killed."""
+        processes = [self.processes[label] for label in labels or self.processes]
+        for process in processes:
+            process.send_signal(how)
+        for process in processes:
+            try:
+                process.wait(15)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+
+    def print_logs(self) -> None:
+        for label in self.processes:
+            print("".join(f"[{label}] {line}\n" for line in self.log(label).splitlines()), end="", file=sys.stderr)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: Any, *_: object) -> None:
+        self.stop()
+        if kind is not None and issubclass(kind, Exception):
+            self.print_logs()
+        self._folder.cleanup()
+
+
+class _Quoting(yaml.SafeDumper):
+    """Quotes all text, since ROS reads a bare 1e3 or `on` as a number or a truth value. Paths are text."""
+
+
+for _add, _kind in ((_Quoting.add_representer, str), (_Quoting.add_multi_representer, Path)):
+    _add(_kind, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", str(text), style='"'))

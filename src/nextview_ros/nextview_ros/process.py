@@ -1,0 +1,97 @@
+"""Running nodes as a process: one thread each, one line for bad input, and an orderly stop on a signal."""
+
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import rclpy
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from rclpy.timer import Timer
+from threadpoolctl import threadpool_limits
+
+from nextview.errors import InputError
+from nextview_ros.parameters import refuse_unknown
+
+LINGER = 0.3
+"""Seconds for last messages, such as a stop command, to leave before the process does."""
+
+
+def every(node: Node, seconds: float, callback: Callable[[], object]) -> Timer:
+    """A timer on the steady clock, which runs on when a simulation is paused or reset."""
+    return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+class Spinner(threading.Thread):
+    """Spins one node. If a callback raises, `stop` is set, and the node is still closed."""
+
+    def __init__(self, node: Node, stop: threading.Event | None = None) -> None:
+        super().__init__(name=node.get_name(), daemon=True)
+        self.node, self.stop, self.status, self.spinning = node, stop or threading.Event(), 0, True
+        self.executor = SingleThreadedExecutor(context=node.context)
+        self.executor.add_node(node)
+        self.start()
+
+    def run(self) -> None:
+        while self.spinning:
+            try:
+                self.executor.spin_once()
+            except Exception as error:
+                self.status = 2 if isinstance(error, InputError) else 1
+                if isinstance(error, InputError):
+                    print(f"{self.name}: {error}", file=sys.stderr)
+                elif not self.stop.is_set():
+                    sys.excepthook(type(error), error, error.__traceback__)
+                self.stop.set()
+
+    def finish(self) -> None:
+        self.spinning = False
+        self.executor.wake()
+        self.join()
+        self.executor.shutdown()
+        self.node.destroy_node()
+
+
+@contextmanager
+def ros_process() -> Iterator[threading.Event]:
+    """Start ROS, and give an event that SIGINT, SIGTERM and SIGHUP set. Bad input ends the process with status 2.
+
+    rclpy's own handlers would shut ROS down at once, before a rig could be told to stop.
+    """
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        yield stop
+    except InputError as error:
+        print(f"nextview: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+    finally:
+        rclpy.try_shutdown()
+
+
+def run(*makers: Callable[[], Node | None]) -> int:
+    """Make the nodes, and spin them until a signal comes or one sets its `done` attribute. Returns the exit status.
+
+    A node's `close` method, if it has one, is then called in its own thread, while it can still publish.
+    """
+    with ros_process() as stop:
+        nodes = [node for make in makers if (node := make()) is not None]
+        refuse_unknown(nodes)
+        threadpool_limits(1)  # The stages take turns, and a pool's spinning threads would slow the next one.
+        spinners = [Spinner(node, stop) for node in nodes]
+        while not stop.wait(0.1) and not any(getattr(node, "done", False) for node in nodes):
+            pass
+        closings = [each.executor.create_task(each.node.close) for each in spinners if hasattr(each.node, "close")]
+        while not all(closing.done() for closing in closings):
+            time.sleep(0.01)
+        time.sleep(LINGER)
+        for spinner in spinners:
+            spinner.finish()
+        return max(spinner.status for spinner in spinners)

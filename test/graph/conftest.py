@@ -1,0 +1,30 @@
+"""These tests run real node processes on the real rclpy, on this machine alone."""
+
+import os
+from importlib.util import find_spec
+
+import pytest
+
+if find_spec("nextview_msgs") and find_spec("rclpy"):
+    from nextview_ros.launcher import keep_local
+
+    keep_local()
+    os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+else:
+    collect_ignore_glob = ["test_*.py"]
+
+
+@pytest.fixture
+def graph():
+    """An empty namespace with a client in it."""
+    from harness import Graph
+
+    with Graph() as graph:
+        yield graph
+
+
+@pytest.fixture(scope="session")
+def model_file(toy_model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "toys.nextview"
+    toy_model.save(path)
+    return path
