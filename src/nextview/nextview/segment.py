@@ -26,7 +26,7 @@ SHADE = (0.45, 1.35)
 ROUGH = 1.2
 """The roughness, in levels, at which an edge begins on a background that has no grain."""
 DARK = 90.0
-"""All blacks look alike, so a patch of the background's colour inside the object is no hole if it is darker than this."""
+"""All blacks look alike, so a patch of the background's colour in the object is no hole if it is darker than this."""
 MOST_TONES = 6
 """At most this many distinct colours along the frame's edge are taken for the background's."""
 INSET = 2

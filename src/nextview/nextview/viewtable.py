@@ -5,6 +5,7 @@ import io
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -54,20 +55,24 @@ class ViewTable(Sequence[View]):
 
 
 def read_views(path: str | Path) -> ViewTable:
-    """Read and check a table, however a spreadsheet saved it. Every file that it names must exist."""
+    """Read and check a table, however a spreadsheet saved it. Its files must exist; a repeated row counts once."""
     path = Path(path)
-    rows: dict[Path, list[Row]] = {}
+    rows: dict[Row, None] = {}
+    largest = 0.0
     for count, (line, cells) in enumerate(_records(path)):
         if count == MAX_ROWS:
             raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} views")
         try:
-            row = _row(cells, path.parent)
-            _add(row, rows.setdefault(row.image, []))
+            azimuth, elevation = (_degrees(column, cells.get(column, "")) for column in REQUIRED[2:])
+            rows[_row(cells, azimuth, elevation, path.parent)] = None
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from None
-    table = ViewTable(row for uses in rows.values() for row in uses)
-    _check_whole(path, table.rows)
-    return table
+        largest = max(largest, abs(azimuth), abs(elevation))
+    if not rows:
+        raise InputError(f"{path} lists no views")
+    if 1 < largest < 6.3 and largest % 1 and len({row.azimuth for row in rows}) > 2:
+        raise InputError(f"{path} has no angle over {largest:g}, which looks like radians: give degrees")
+    return ViewTable(rows)
 
 
 def write_table(path: str | Path, rows: Iterable[Row]) -> None:
@@ -146,17 +151,16 @@ def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         raise InputError(f"{path}, line {start + reader.line_num}: {error}") from None
 
 
-def _row(cells: dict[str, str], folder: Path) -> Row:
+def _row(cells: dict[str, str], azimuth: float, elevation: float, folder: Path) -> Row:
+    """Angles are rounded once wrapped, so that -170.1 and 189.9 degrees give the very same number."""
     if empty := [column for column in REQUIRED if not cells.get(column)]:
         raise InputError(f"{empty[0]} is empty")
-    azimuth, elevation = (_degrees(column, cells[column]) for column in ("azimuth_deg", "elevation_deg"))
-    if abs(elevation) > 90:
-        raise InputError(
-            f"elevation_deg is {elevation:g}, but runs from -90 (below) through 0 (level) to 90 (overhead)"
-        )
-    image = _file(folder, cells["image"])
+    if not (abs(elevation) <= 90 or 270 <= elevation <= 360):
+        raise InputError(f"elevation_deg is {elevation:g}, but runs from -90 (below) by 0 (level) to 90 (overhead)")
+    angles = round(azimuth % 360, 6) % 360, round((elevation + 180) % 360 - 180, 6)
     mask = _file(folder, cells["mask"]) if cells.get("mask") else None
-    return Row(cells["object"], math.radians(round(azimuth % 360, 6) % 360), math.radians(elevation), image, mask)
+    name = unicodedata.normalize("NFC", cells["object"])
+    return Row(name, math.radians(angles[0]), math.radians(angles[1]), _file(folder, cells["image"]), mask)
 
 
 def _degrees(column: str, cell: str) -> float:
@@ -172,14 +176,3 @@ def _file(folder: Path, cell: str) -> Path:
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
         raise InputError(f"there is no file {path} (paths are relative to the table)")
     return path
-
-
-def _add(row: Row, uses: list[Row]) -> None:
-    """Keep a row among the others that use its picture, unless it repeats one of them."""
-    if row not in uses:
-        uses.append(row)
-
-
-def _check_whole(path: Path, rows: list[Row]) -> None:
-    if not rows:
-        raise InputError(f"{path} lists no views")

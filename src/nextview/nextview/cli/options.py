@@ -9,6 +9,7 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
+from nextview.bags.hints import BagHints
 from nextview.belief import Estimate
 from nextview.errors import InputError
 from nextview.settings import Settings
@@ -37,6 +38,12 @@ def settings_from(args: argparse.Namespace) -> dict[str, Any]:
     typed = {spec.name: value for spec in fields(Settings) if (value := getattr(args, spec.name, None)) is not None}
     Settings(**typed)
     return typed
+
+
+def add_source_options(parser: argparse.ArgumentParser) -> None:
+    """The flags that say how to read meshes and bags: `args.up`, and `BagHints.from_arguments(args)`."""
+    parser.add_argument("--up", choices=("y", "z"), help="The meshes' up axis (default: y for glTF, otherwise z)")
+    BagHints.add_arguments(parser)
 
 
 def degrees(text: str) -> float:
