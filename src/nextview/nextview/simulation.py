@@ -100,6 +100,10 @@ class Odometry:
     measured: bool = True
     slip: float = 0.0
 
+    def __post_init__(self) -> None:
+        if not 0 <= self.slip <= np.pi / 2:
+            raise InputError(f"the slip must be from 0 to 90 degrees, not {np.degrees(self.slip):g}")
+
 
 @dataclass(frozen=True, eq=False)
 class Step:

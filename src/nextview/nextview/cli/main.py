@@ -13,6 +13,7 @@ from nextview.errors import InputError
 
 COMMANDS = {
     "teach": "Make or change a model, from tables of views, meshes or bags",
+    "train": "Train the learned planner, and save its policy in the model",
     "inspect": "Show what a model covers, and which of its objects look alike",
     "recognize": "Name the object in each picture, judged alone",
     "evaluate": "Compare planners, features and limit rules on views that were not taught",

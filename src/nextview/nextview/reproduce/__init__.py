@@ -1,0 +1,1 @@
+"""The papers' experiments, one a file. `nextview reproduce` runs them."""
