@@ -1,0 +1,1 @@
+"""Recording, reading and replaying bags, with or without a ROS installation."""
