@@ -63,7 +63,7 @@ def survey(
     """`views` runs over the whole gallery, perhaps showing progress."""
     closest = rivals.near[:, :MOST_RIVALS]
     counterparts = np.concatenate([_counterparts(gallery, rivals, twins, *pair) for pair in enumerate(closest)])
-    near, cues, unique = np.empty((len(gallery), NEIGHBOURS), int), [], twins.unique.copy()
+    near, cues, mistaken = np.empty((len(gallery), NEIGHBOURS), int), [], twins.mistaken.copy()
     for view in views:
         others = neighbours(gallery, view)[0]
         near[view] = np.resize(others if len(others) else view, NEIGHBOURS)
@@ -72,10 +72,11 @@ def survey(
         compared, inverse = np.unique(twins.proxies[[view, *near[view], *counterparts[view]]], return_inverse=True)
         cues.append(comparison.cues(compared)[inverse].astype(np.float32))
         if isinstance(dense := extractors.get("dense"), Dense):
-            marks, seen = twins.look(dense, comparison.pictures["dense"], compared)
-            for mark in marks[seen > 0.2]:
-                unique[mark] &= gallery.objects[view] in gallery.objects[twins.holders_of(mark)]
-    return Survey(gallery, replace(twins, unique=unique), closest, counterparts, near, np.stack(cues))
+            marks, fits, _ = twins.look(dense, comparison.pictures["dense"], compared)
+            for mark, fit in zip(marks, fits, strict=True):
+                if gallery.objects[view] not in gallery.objects[twins.holders_of(mark)]:
+                    mistaken[mark] = max(mistaken[mark], fit)
+    return Survey(gallery, replace(twins, mistaken=mistaken), closest, counterparts, near, np.stack(cues))
 
 
 def _counterparts(gallery: Gallery, rivals: Rivals, twins: Twins, index: int, others: Array) -> Array:

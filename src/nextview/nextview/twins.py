@@ -21,6 +21,8 @@ from nextview.subspace import spread_sample
 TWIN_OBJECTS, TWIN_VIEWS = 0.015, 0.25
 """Objects are twins if a third of their views differ in less than the first share of their pixels. Views of twins are
 twins if they differ in less than the second."""
+DISTINCT = 0.5
+"""A mark that fits some view of a twin better than this proves nothing by being seen."""
 MOST_NATS = 7.0
 """The most evidence that marks give in one view."""
 
@@ -35,8 +37,8 @@ class Twins:
     """Pairs (mark, view that shows it)."""
     frames: Array
     """For each mark, the proxy in whose pixels it lies. Sorted."""
-    unique: Array
-    """For each mark, whether no view of a twin could be taken for it. Only then does seeing it count."""
+    mistaken: Array
+    """For each mark, the best that it fits any taught view of a twin that lacks it."""
     points: Array
     colours: Array
     backed: Array
@@ -54,7 +56,7 @@ class Twins:
             proxies,
             np.array([(m, view) for m, (*_, views) in enumerate(marks) for view in sorted(views)], int).reshape(-1, 2),
             np.array([frame for frame, *_ in marks], int),
-            np.ones(len(marks), bool),
+            np.zeros(len(marks), np.float32),
             np.array([table["points"] for table in tables], np.uint8).reshape(-1, count, 2),
             np.array([table["colours"] for table in tables], np.float32).reshape(-1, 2, count, 3),
             np.array([table["backed"] for table in tables], bool).reshape(-1, count),
@@ -89,28 +91,35 @@ class Twins:
         marks = []
         for proxy, members in sorted(placed.items()):
             sheets = {proxy: sheet(proxy)} | {view: sheet(view, *placement) for view, placement in members.items()}
-            marks += [(proxy, mark.arrays(), mark.holders) for mark in find_marks(sheets)]
+            if found := find_marks(sheets):
+                marks += [(proxy, mark.arrays(), mark.holders) for mark in found]
+                dense.overlook(gallery, proxy, np.any([mark.region for mark in found], axis=0))
         return cls.of(families, proxies, marks)
 
-    def look(self, dense: Dense, picture: Picture, proxies: Array) -> tuple[Array, Array]:
-        """The marks that lie in these views, and how plainly the picture shows each (1) or its rival (-1)."""
+    def look(self, dense: Dense, picture: Picture, proxies: Array) -> tuple[Array, Array, Array]:
+        """The marks that lie in these scored views, and how well each and its rival fit the picture."""
         first, last = np.searchsorted(self.frames, [proxies, proxies + 1])
         if not (marked := last > first).any():
-            return np.empty(0, int), np.empty(0)
+            return np.empty(0, int), np.empty(0), np.empty(0)
         marks = np.concatenate([np.arange(*ends) for ends in zip(first[marked], last[marked], strict=True)])
         owner = np.repeat(np.arange(marked.sum()), (last - first)[marked])
         warps, light = dense.placed(picture, proxies[marked])
         tables = {name: getattr(self, name)[marks] for name in ("points", "colours", "backed")}
-        return marks, look_for(picture.canvas, tables, warps[owner], light[owner])
+        return marks, *look_for(picture.canvas, tables, warps[owner], light[owner])
 
-    def evidence(self, marks: Array, seen: Array) -> dict[int, float]:
-        """The log-likelihood ratio, from what `look` gave, of each view that holds one of these marks."""
-        nats = MOST_NATS * self.size[marks] * np.clip((np.abs(seen) - 0.1) / 0.4, 0, 1) * np.sign(seen)
-        nats = np.where(self.unique[marks], nats, np.minimum(nats, 0))
+    def evidence(self, marks: Array, fits: Array, rival_fits: Array) -> dict[int, float]:
+        """The log-likelihood ratio, from what `look` gave, of each view that holds one of these marks.
+
+        Seeing a mark counts only if no twin could be mistaken for it; missing one, only if its rival is plainly there.
+        """
+        mistaken = np.minimum(self.mistaken[marks], DISTINCT)
+        above = (fits - mistaken) / (1 - mistaken)
+        seen = np.clip((above - 0.25) / 0.2, 0, 1) * (self.mistaken[marks] < DISTINCT)
+        missed = np.clip((0.25 - above) / 0.15, 0, 1) * np.clip((rival_fits - 0.3) / 0.2, 0, 1)
         views: dict[int, float] = defaultdict(float)
-        for mark, value in zip(marks.tolist(), nats.tolist(), strict=True):
+        for mark, nats in zip(marks.tolist(), (MOST_NATS * self.size[marks] * (seen - missed)).tolist(), strict=True):
             for view in self.holders_of(mark).tolist():
-                views[view] += value
+                views[view] += nats
         return views
 
     def holders_of(self, mark: int) -> Array:
@@ -122,6 +131,6 @@ class Twins:
         nats = 0.0
         for mark in marks:
             own, theirs = (one in self.holders_of(mark) for one in (view, twin))
-            if own != theirs and (theirs or self.unique[mark]):
+            if own != theirs and (theirs or self.mistaken[mark] < DISTINCT):
                 nats += MOST_NATS * float(self.size[mark])
         return min(nats, MOST_NATS)

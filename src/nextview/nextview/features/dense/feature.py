@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Self
 
+import cv2
 import numpy as np
 
 from nextview.features.base import Arrays, Feature
 from nextview.features.dense import cues, parts, windows
-from nextview.features.dense.maps import make_maps, unpack
+from nextview.features.dense.maps import make_maps, shrink, unpack
 from nextview.framing import Crop
 from nextview.gallery import Gallery
 from nextview.geometry import Array
@@ -39,6 +40,15 @@ class Dense(Feature):
         bases = windows.fit_bases(list(sample.values()))
         templates = windows.compress((sample.get(view) or study(view) for view in range(len(gallery))), bases)
         return cls(bases | templates | {key: np.stack([points[v][key] for v in sorted(points)]) for key in points[0]})
+
+    def overlook(self, gallery: Gallery, view: int, region: Array) -> None:
+        """Fit one view again without a region of its maps, where its twins differ from it."""
+        blind = cv2.dilate(region.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+        maps, mask = make_maps(gallery.image(view)), gallery.mask(view)
+        if (shrink(mask)[~blind] > 127).sum() > 0.4 * (shrink(mask) > 127).sum():
+            template = windows.compress([windows.view_weights(unpack(maps), mask, blind)], self.arrays)
+            for key, row in (template | parts.choose_points(maps, mask, blind)).items():
+                self.arrays[key][view] = row.reshape(self.arrays[key].shape[1:])
 
     def describe(self, crop: Crop) -> Arrays:
         return {"maps": make_maps(crop.image), "search": np.array([windows.WIDE if crop.located else windows.USUAL])}

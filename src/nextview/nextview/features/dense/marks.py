@@ -19,6 +19,7 @@ MARK_POINTS, CONTEXT_POINTS = 32, 16
 SMALLEST, FULL_SIZE = 5, 20
 """A mark's area in map pixels: the least that counts, and that from which it counts in full."""
 _SLIDES, _STEPS = offsets(5, 1)
+_MEANS = np.repeat(np.diag([1 / MARK_POINTS, 1 / CONTEXT_POINTS]), [MARK_POINTS, CONTEXT_POINTS], 0).astype(np.float32)
 _BOX = np.ones((3, 3), np.uint8)
 
 
@@ -93,22 +94,27 @@ def find_marks(sheets: dict[int, Sheet]) -> list[Mark]:
     return marks
 
 
-def look_for(canvas: Canvas, marks: Arrays, warps: Array, light: Array) -> Array:
-    """For each mark, from 1 where the picture shows it to -1 where it shows the rival. Covered, it gives about 0."""
+def look_for(canvas: Canvas, marks: Arrays, warps: Array, light: Array) -> tuple[Array, Array]:
+    """How well the picture shows each mark, and how well its rival, at the best small shift for each.
+
+    A fit is 1 for a perfect match, and 0 for one no better than the other's. A covered place fits neither.
+    """
     index = canvas.index(homogeneous(marks["points"]), warps)
     found = canvas.colours.take(index[:, None] + _STEPS[:, None], axis=1)
     expected = np.moveaxis(marks["colours"] + (light / TOLERANCE)[:, None, None], -1, 0)
-    squares = np.square(found[:, :, None] / TOLERANCE[:, None, None, None, None] - expected[:, :, :, None]).sum(0)
-    costs = squares / (squares + 1)
+    found *= (1 / TOLERANCE)[:, None, None, None]
+    differences = found[:, :, None] - expected[:, :, :, None]
+    alike = 1 / (1 + np.einsum("c...,c...->...", differences, differences))
     unbacked = ~marks["backed"]
-    costs[:, 1] = np.where(unbacked[:, None], 0.45, costs[:, 1])  # Where the rival has nothing, anything may show.
-    own, context = costs[..., :MARK_POINTS].mean(-1), costs[..., MARK_POINTS:].mean(-1)
-    best = (own + 0.5 * context + 0.002 * np.square(_SLIDES).sum(1)).argmin(-1)[..., None]
+    if unbacked.any():  # Where the rival has nothing, anything may show, so only the surroundings speak for it.
+        alike[:, 1] = np.where(unbacked[:, None], alike[:, 1, :, MARK_POINTS:].mean(-1, keepdims=True), alike[:, 1])
+    own, context = np.moveaxis(alike @ _MEANS, -1, 0)
+    best = (own + 0.5 * context - 0.002 * np.square(_SLIDES).sum(1)).argmax(-1)[..., None]
     own, context = (np.take_along_axis(part, best, -1)[..., 0] for part in (own, context))
-    apart = np.square(marks["colours"][:, 0] - marks["colours"][:, 1]).sum(-1)
-    apart = np.where(unbacked, 0.35, apart / (apart + 1))[:, :MARK_POINTS].mean(-1)
-    fit = np.where(own[:, 0] < own[:, 1], own[:, 0] + context[:, 0], own[:, 1] + context[:, 1]) / 2
-    return np.clip((own[:, 1] - own[:, 0]) / apart, -1, 1) * np.clip((0.6 - fit) / 0.25, 0, 1)
+    chance = np.where(unbacked, 0.3, 1 / (1 + np.square(marks["colours"][:, 0] - marks["colours"][:, 1]).sum(-1)))
+    chance = chance @ _MEANS[:, :1]
+    fits = (own - chance) / (1 - chance) * np.clip((context - 0.25) / 0.2, 0, 1)
+    return fits[:, 0], fits[:, 1]
 
 
 def _evenly(region: Array, count: int) -> Array:

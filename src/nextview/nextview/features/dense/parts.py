@@ -18,7 +18,7 @@ _WIDTH = SIZE + 2 * PAD
 _COLOUR_WEIGHTS = np.array([0.8, 1.5, 1.5], np.float32)
 
 
-def choose_points(maps: Array, mask: Array) -> Arrays:
+def choose_points(maps: Array, mask: Array, blind: Array | None = None) -> Arrays:
     """Points on the outline and evenly over the inside, with their values.
 
     The outline's edges come from the mask, so that they hold against any background.
@@ -28,6 +28,8 @@ def choose_points(maps: Array, mask: Array) -> Arrays:
     depth = cv2.distanceTransform(np.pad(solid, 1, mode="edge"), cv2.DIST_L2, 3)[1:-1, 1:-1]
     inner = np.argwhere(depth >= min(2.5, np.median(depth[solid > 0])))[:, ::-1]
     outline = np.concatenate(cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0])[:, 0]
+    if blind is not None:
+        inner, outline = (p[seen] if (seen := ~blind[p[:, 1], p[:, 0]]).any() else p for p in (inner, outline))
     along = (np.arange(POINTS - OUTLINE_POINTS) * 0.618034) % 1 + np.arange(POINTS - OUTLINE_POINTS)
     inner = inner[(along * len(inner) / len(along)).astype(int)]
     points = np.concatenate([outline[np.arange(OUTLINE_POINTS) * len(outline) // OUTLINE_POINTS], inner])

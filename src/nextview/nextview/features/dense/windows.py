@@ -54,12 +54,12 @@ def _smoothed(maps: Array) -> Array:
     return [cv2.blur(edges, (3, 3)) - 0.015, cv2.blur(colour, (3, 3))]
 
 
-def view_weights(maps: Array, mask: Array) -> Arrays:
+def view_weights(maps: Array, mask: Array, blind: Array | bool = False) -> Arrays:
     """The weights of each term for one taught view, and the constant of its colour difference."""
     cells = {term: part[::2, ::2] for term, part in _cells(_smoothed(maps), 1, 0)[0].items()}
     inside, around = (
-        cv2.resize(part, (CELLS, CELLS), interpolation=cv2.INTER_AREA)[..., None] / np.float32(255)
-        for part in (mask, cv2.dilate(shrink(mask), np.ones((3, 3))))
+        cv2.resize(part * ~np.asarray(blind), (CELLS, CELLS), interpolation=cv2.INTER_AREA)[..., None] / np.float32(255)
+        for part in (shrink(mask), cv2.dilate(shrink(mask), np.ones((3, 3))))
     )
     inside, around = inside**4 + 1e-4 * inside + 1e-12, around**2 + 1e-12
     size = (around.sum() / 80) ** 0.15  # A small template matches clutter more easily.
