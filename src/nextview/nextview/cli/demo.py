@@ -1,6 +1,7 @@
 """`nextview demo`: one episode on the toy figures, in one process and without ROS."""
 
 import argparse
+import sys
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Exit status 1 means a wrong answer, or none."""
     settings = settings_from(args)
-    model = nextview.teach(render.toy_views(), progress=True)
+    model = nextview.teach(render.toy_views(), progress=sys.stderr.isatty())
     recognizer = nextview.Recognizer(model, **settings)
     stage = RenderedStage(render.toy_figures() | render.toy_strangers())
     start = random_start(np.random.default_rng(args.seed or 0), recognizer.director.reach.band)

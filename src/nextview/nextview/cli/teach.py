@@ -5,6 +5,7 @@ import filecmp
 import itertools
 import logging
 import shutil
+import sys
 from collections.abc import Collection
 from pathlib import Path
 
@@ -41,7 +42,9 @@ def run(args: argparse.Namespace) -> int:
     views = read_source(args.sources, BagHints.from_arguments(args), args.up)
     background = read_image(args.background) if args.background else None
 
-    model = Model.from_gallery(keep_views(views, kept, background, progress=True), features, progress=True)
+    model = Model.from_gallery(
+        keep_views(views, kept, background, progress=sys.stderr.isatty()), features, progress=True
+    )
     backup = None if changing else _back_up(args.output, model.names)
     model.save(args.output)
 

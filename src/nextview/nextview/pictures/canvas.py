@@ -1,6 +1,6 @@
 """What the pictures share: their style, the map of the hemisphere, and saving."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -8,10 +8,12 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from nextview.geometry import Array
+from nextview.belief import GRID_AZIMUTHS
+from nextview.geometry import TURN, Array
 from nextview.images import write_image
 
 INK, FAINT, ACCENT, CALM = "#22303c", "#c9d1d9", "#d9541e", "#2f6fb0"
@@ -54,6 +56,15 @@ def hemisphere(axes: Any, lowest: float, labels: bool = True) -> None:
     axes.set_rgrids([30, 60, 90], ["60°", "30°", "0°"] if labels else [""] * 3, angle=315, color="#66717c", fontsize=8)
     axes.grid(color=FAINT, linewidth=0.7)
     axes.spines["polar"].set_visible(False)
+
+
+def shade(axes: Any, elevations: Array, values: Array, colours: Sequence[str]) -> None:
+    """Paint values from 0 to 1, given at (elevations, GRID_AZIMUTHS), on the map. A single ring is given some width."""
+    radii = radius(elevations)
+    if len(radii) == 1:
+        radii, values = radii + np.array([4, -4]), np.repeat(values, 2, axis=0)
+    scale, closed = LinearSegmentedColormap.from_list("shade", colours), np.hstack([values, values[:, :1]])
+    axes.pcolormesh(np.append(GRID_AZIMUTHS, TURN), radii, closed, shading="gouraud", cmap=scale, vmin=0, vmax=1)
 
 
 def shorten(name: str, most: int = 18) -> str:

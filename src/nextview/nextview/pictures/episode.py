@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import LinearSegmentedColormap
 from scipy.ndimage import gaussian_filter
 
-from nextview.belief import GRID_AZIMUTHS
 from nextview.geometry import TURN, Array
-from nextview.pictures.canvas import ACCENT, CALM, FAINT, INK, canvas, hemisphere, place, radius, shorten, show
+from nextview.pictures.canvas import ACCENT, CALM, FAINT, INK, canvas, hemisphere, place, radius, shade, shorten, show
 from nextview.pictures.steps import Frame, likeliest, move_text, percent, verdict
 
 MOST_SHOWN = 6
@@ -28,8 +26,8 @@ def save_episode(path: str | Path, frames: Sequence[Frame], names: Sequence[str]
     )
     right = MARGIN + PITCH * max(len(shown), 2)
     with canvas(path, right + MAP + 1.1, 4.9) as figure:
-        really = "" if truth is None else f"Shown: {shorten(truth, 30)}.  "
-        figure.suptitle(f"{really}Answer: {verdict(frames[-1].estimate)}", y=0.97, fontsize=12, wrap=True)
+        really = "" if truth is None else f"Shown {shorten(truth, 30)}  →  "
+        figure.suptitle(f"{really}{verdict(frames[-1].estimate)}", y=0.97, fontsize=12, wrap=True)
         for column, frame in enumerate(shown):
             left = MARGIN + PITCH * column
             title = f"View {frame.estimate.views}\n" + move_text(frame).replace(", met", "\nmet")
@@ -59,13 +57,8 @@ def _bars(axes: Any, shares: Sequence[float], labels: Sequence[str]) -> None:
 def _pose_belief(axes: Any, frames: Sequence[Frame]) -> None:
     """Shade where the camera was believed to be after each view, each to its own peak."""
     masses = [gaussian_filter(frame.belief.grid.sum(axis=0), 0.7, mode=("nearest", "wrap")) for frame in frames]
-    shade = np.max([mass / max(mass.max(), 1e-30) for mass in masses], axis=0)
-    radii = radius(frames[-1].belief.grid_elevations)
-    if len(radii) == 1:
-        radii, shade = radii + np.array([4, -4]), np.repeat(shade, 2, axis=0)
-    shades = LinearSegmentedColormap.from_list("belief", ["#f3f6f9", "#8db8e2", CALM])
-    closed = np.sqrt(np.hstack([shade, shade[:, :1]]))
-    axes.pcolormesh(np.append(GRID_AZIMUTHS, TURN), radii, closed, shading="gouraud", cmap=shades, vmin=0, vmax=1)
+    peaks = np.max([mass / max(mass.max(), 1e-30) for mass in masses], axis=0)
+    shade(axes, frames[-1].belief.grid_elevations, np.sqrt(peaks), ["#f3f6f9", "#8db8e2", CALM])
 
 
 def _path(axes: Any, last: Frame) -> None:
@@ -74,7 +67,8 @@ def _path(axes: Any, last: Frame) -> None:
     for start, end in pairwise(places):
         azimuths, elevations = np.linspace(start, end, 50).T
         axes.plot(azimuths, radius(elevations), color=ACCENT, linewidth=1.8)
-    axes.plot(places[:, 0], radius(places[:, 1]), "o", color=ACCENT, markersize=5, markeredgecolor="white")
+        tail, head = ((azimuths[at] % TURN, radius(elevations[at])) for at in (25, 26))
+        axes.annotate("", head, tail, arrowprops={"arrowstyle": "-|>", "color": ACCENT, "mutation_scale": 16})
+    badge = {"boxstyle": "circle,pad=0.12", "facecolor": "white", "edgecolor": ACCENT}
     for number, (azimuth, elevation) in enumerate(places, 1):
-        spot = (azimuth % TURN, radius(elevation))
-        axes.annotate(str(number), spot, (7, 7), textcoords="offset points", color=ACCENT, weight="bold", fontsize=12)
+        axes.text(azimuth, radius(elevation), number, ha="center", va="center", color=ACCENT, size=8, bbox=badge)

@@ -39,7 +39,7 @@ def move_text(frame: Frame) -> str:
         return "first view"
     met = [axis for axis, hit in (("pan", frame.met_pan), ("elevation", frame.met_elevation)) if hit]
     limit = f", met the {' and the '.join(met)} limit" if met else ""
-    return f"turn {degrees(frame.move.azimuth):+.0f}°, rise {degrees(frame.move.elevation):+.0f}°{limit}"
+    return f"turn {round(degrees(frame.move.azimuth)):+}°, rise {round(degrees(frame.move.elevation)):+}°{limit}"
 
 
 def step_line(frame: Frame, names: Sequence[str]) -> str:
