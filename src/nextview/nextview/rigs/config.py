@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from nextview.rigs.joints import Joint
-from nextview.rigs.sections import REQUIRED, Section
+from nextview.rigs.sections import REQUIRED, Section, read_yaml
 
 Interval = tuple[float, float]
 LIFT_TOLERANCE = 0.005
@@ -79,8 +79,9 @@ class Rig:
 def load_rig(path: str | PathLike[str]) -> Rig:
     """Read and check a rig's file."""
     every_key = sorted({key for keys in KEYS.values() for key in keys})
-    kind = Section.read(Path(path), every_key).choice("kind", list(KEYS))
-    top = Section.read(Path(path), KEYS[kind])
+    node = read_yaml(Path(path))
+    kind = Section(Path(path), node, every_key).choice("kind", list(KEYS))
+    top = Section(Path(path), node, KEYS[kind])
     rig = Rig(
         kind,
         sector=top.interval("sector_deg") if "sector_deg" in top else None,

@@ -68,6 +68,10 @@ class Driver(ABC):
     def viewpoint(self) -> Viewpoint:
         """Where the camera is."""
 
+    def distance(self) -> float:
+        """Metres from the camera to the object's centre, or 0 if the rig does not know."""
+        return 0.0
+
     @abstractmethod
     def reach(self) -> tuple[Interval, Interval]:
         """The elevations and the pans that the rig can take now. Pans may be infinite."""

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from nextview.rigs.config import Interval, Rig
 from nextview.rigs.driver import Command, Driver, RigError
@@ -25,13 +24,13 @@ class ExternalDriver(Driver):
         assert rig.mover is not None
         self._mover = rig.mover
         self._target = Viewpoint(sum(rig.sector) / 2 if rig.sector else 0.0, 0.0)
-        self._camera: ArrayLike | None = None
+        self._camera: tuple[float, ...] | None = None
         self._to_send = self._under_way = False
         self._waited = 0.0
 
-    def hear_pose(self, camera: ArrayLike) -> None:
+    def hear_pose(self, camera: Sequence[float]) -> None:
         """Take the camera's position, in answer to the latest request."""
-        self._camera, self._under_way = camera, False
+        self._camera, self._under_way = tuple(camera), False
 
     def silence(self, now: float) -> RigError | None:
         if self._camera is None:
@@ -46,13 +45,16 @@ class ExternalDriver(Driver):
 
     def viewpoint(self) -> Viewpoint:
         assert self._camera is not None
-        distance = float(np.linalg.norm(np.subtract(self._camera, self.centre)))
+        distance = self.distance()
         if not self._mover.distance / 4 <= distance <= self._mover.distance * 4:
             raise RigError(
                 f"{POSE_TOPIC} puts the camera {distance:.2f} m from the object's centre, where about "
                 f"{self._mover.distance} m is expected: check the centre, and that both are in {self._mover.frame!r}"
             )
         return viewpoint(self._camera, self.centre, self._target.pan)
+
+    def distance(self) -> float:
+        return math.dist(self._camera or self.centre, self.centre)
 
     def reach(self) -> tuple[Interval, Interval]:
         assert self.rig.band is not None

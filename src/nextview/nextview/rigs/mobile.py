@@ -65,7 +65,10 @@ class MobileDriver(JointedDriver):
             )
 
     def viewpoint(self) -> Viewpoint:
-        return self._orbit.viewpoint(self._at(), sum(self.readings.angles[2:]))
+        return self._orbit.viewpoint(self._at(), self._lift())
+
+    def distance(self) -> float:
+        return math.hypot(*self._orbit.camera(self._at(), self._lift()))
 
     def reach(self) -> tuple[Interval, Interval]:
         offset = self.viewpoint().pan - self._at().angle
@@ -82,7 +85,7 @@ class MobileDriver(JointedDriver):
         self._leg_progress = Progress(self.rig.timeout)
 
     def step(self, now: float, dt: float) -> Command | None:
-        at, lift = self._at(), sum(self.readings.angles[2:])
+        at, lift = self._at(), self._lift()
         aim = self._orbit.aim(at, lift, self._elevation, self.readings.angles[0])
         targets = self._targets(aim)
         if self._legs:
@@ -106,6 +109,9 @@ class MobileDriver(JointedDriver):
         x, y = self._pose.x - self.centre[0], self._pose.y - self.centre[1]
         self._angle = nearest_turn(math.atan2(y, x), self._angle)
         return arcs.Polar(self._angle, math.hypot(x, y), float(wrap(self._angle + math.pi - self._pose.yaw)))
+
+    def _lift(self) -> float:
+        return sum(self.readings.angles[2:])
 
     def _gap(self) -> float:
         """The distance from the base's centre to the nearest scanned point."""

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nextview.geometry import Array
 from nextview.rigs.arcs import Polar
 from nextview.rigs.config import Interval, Rig
 from nextview.rigs.driver import RigError
@@ -43,9 +42,14 @@ class Orbit:
         if sector and not sector[0] - OFF_SECTOR <= at.angle <= sector[1] + OFF_SECTOR:
             raise RigError(f"the base is at {math.degrees(at.angle):.0f} degrees round the object, outside sector_deg")
 
+    def camera(self, at: Polar, lift: float) -> list[float]:
+        """The camera's position, from the centre."""
+        x, y = at.radius * math.cos(at.angle), at.radius * math.sin(at.angle)
+        return [*Pose2D(x, y, at.angle + math.pi - at.bearing).place(self._base.head[:2]), self._rise + lift]
+
     def viewpoint(self, at: Polar, lift: float) -> Viewpoint:
         """The camera's viewpoint."""
-        return viewpoint([*self._head(at), self._rise + lift], (0, 0, 0), at.angle)
+        return viewpoint(self.camera(at, lift), (0, 0, 0), at.angle)
 
     def band(self, radii: Interval) -> Interval:
         """The elevations that lift or radius can give, and from which the head can still tilt to the object."""
@@ -77,7 +81,7 @@ class Orbit:
     def aim(self, at: Polar, lift: float, elevation: float, pan: float) -> tuple[float, float, float]:
         """The head's pan and tilt that face the object now, and the lift that gives `elevation` from here."""
         view = self.viewpoint(at, lift)
-        wanted_lift = math.tan(elevation) * math.hypot(*self._head(at)) - self._rise
+        wanted_lift = math.tan(elevation) * math.hypot(*self.camera(at, lift)[:2]) - self._rise
         return self._head_pan(at, pan), view.elevation, wanted_lift
 
     def check_aim(self, aim: Sequence[float]) -> None:
@@ -85,11 +89,6 @@ class Orbit:
         for joint, angle in zip(self._rig.joints[:2], aim, strict=False):
             if not joint.span[0] - OFF_AIM <= angle <= joint.span[1] + OFF_AIM:
                 raise RigError(f"joint {joint.name!r} cannot turn to the object from where the base had to stop")
-
-    def _head(self, at: Polar) -> Array:
-        """The head's place on the floor, relative to the centre."""
-        x, y = at.radius * math.cos(at.angle), at.radius * math.sin(at.angle)
-        return Pose2D(x, y, at.angle + math.pi - at.bearing).place(self._base.head[:2])
 
     def _head_pan(self, at: Polar, present: float) -> float:
         low, high = self._rig.joints[0].span

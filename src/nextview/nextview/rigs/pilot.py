@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextview.geometry import Move
+from nextview.geometry import TURN, Move
 from nextview.limits import Landing, Reach
 from nextview.rigs.config import Interval, Rig
 from nextview.rigs.driver import Command, Driver, RigError
@@ -25,6 +25,8 @@ TICK = 0.04
 """Seconds between steps."""
 LONGEST_STEP = 0.1
 """The most seconds that one step makes up for, so that a late tick never becomes a leap."""
+WIDEST = 2 * TURN
+"""The most that a reported sector extends either way, as in the settings."""
 BAND_GAP = math.radians(10)
 """How far the rig's elevations may lie from the episode's before its views would mean nothing."""
 
@@ -34,6 +36,7 @@ class Arrival(NamedTuple):
 
     move: Move
     viewpoint: Viewpoint
+    distance: float
     met_pan: bool
     met_elevation: bool
     blocked: bool
@@ -92,9 +95,12 @@ class Pilot:
             self._first = self._last = here
         made, self._last = Move(here.pan - self._last.pan, here.elevation - self._last.elevation), here
         reach = self._reach()
-        sector = reach.sector and (min(reach.sector[0] - self._first.pan, 0), max(reach.sector[1] - self._first.pan, 0))
-        reach = Reach(reach.band, sector, reach.rule)
-        return Arrival(made, here, landing.met_pan, landing.met_elevation, self.driver.blocked, reach)
+        if reach.sector:
+            first, last = np.clip(np.subtract(reach.sector, self._first.pan), (-WIDEST, 0), (0, WIDEST)).tolist()
+            reach = Reach(reach.band, (first, last), reach.rule)
+        return Arrival(
+            made, here, self.driver.distance(), landing.met_pan, landing.met_elevation, self.driver.blocked, reach
+        )
 
     def _reach(self) -> Reach:
         """The part of the wanted reach that the rig has, in the rig's frame."""

@@ -15,6 +15,23 @@ REQUIRED: Any = object()
 FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
+def read_yaml(path: Path) -> yaml.Node:
+    """A file's top node. Scalars stay text until asked for, so 010 is ten and `no` can name a joint."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than {MAX_BYTES >> 10} kB, the most for a configuration file")
+        node = yaml.compose(path.read_bytes(), yaml.BaseLoader)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        lines = [line.strip() for line in str(error).splitlines() if not line.startswith("    ")]
+        reason = " ".join(lines).replace('in "<byte string>", ', "at ")
+        raise InputError(f"{path} is not valid YAML in UTF-8: {reason}") from None
+    if node is None:
+        raise InputError(f"{path} is empty")
+    return node
+
+
 class Section:
     """One mapping of a file, whose keys must all be among `keys`. Values under a `_deg` key become radians."""
 
@@ -32,23 +49,6 @@ class Section:
                 advice = f"did you mean {near[0]}?" if near else f"choose from {', '.join(keys)}"
                 raise _error(path, key_node, f"unknown key {key_node.value!r}: {advice}")
             self._values[key] = value
-
-    @classmethod
-    def read(cls, path: Path, keys: Sequence[str]) -> "Section":
-        """The file's top mapping. Scalars stay text until asked for, so 010 is ten and `no` can name a joint."""
-        try:
-            if path.stat().st_size > MAX_BYTES:
-                raise InputError(f"{path} is larger than {MAX_BYTES >> 10} kB, so it is not a rig file")
-            node = yaml.compose(path.read_bytes(), yaml.BaseLoader)
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
-        except (yaml.YAMLError, RecursionError) as error:
-            lines = [line.strip() for line in str(error).splitlines() if not line.startswith("    ")]
-            reason = " ".join(lines).replace('in "<byte string>", ', "at ")
-            raise InputError(f"{path} is not valid YAML in UTF-8: {reason}") from None
-        if node is None:
-            raise InputError(f"{path} is empty")
-        return cls(path, node, keys)
 
     def __contains__(self, key: str) -> bool:
         return key in self._values

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,6 +13,7 @@ from nextview.geometry import TURN, Array, wrap
 from nextview.rigs.config import Rig
 from nextview.rigs.gantry import joint_viewpoint
 from nextview.rigs.poses import Pose2D, Viewpoint, camera_pose, viewpoint
+from nextview.simulation import Stage
 
 LAG = 0.04
 """The time constant, in seconds, with which joints and wheels follow their commands."""
@@ -18,7 +21,10 @@ NOISE = 0.02
 """The standard deviation of a joint's readings, as a share of its tolerance."""
 COMMAND_TIMEOUT = 0.5
 SCAN_RAYS, SCAN_RANGE = 360, (0.05, 8.0)
-OBJECT_RADIUS = 0.1
+POST_RADIUS = 0.1
+"""To a scanner, the object and each obstacle are posts of this radius."""
+FOCAL = 1.7
+"""The camera's focal length, in picture heights."""
 MOVER_SPEED, MOVER_ERROR = math.radians(240), math.radians(1)
 
 
@@ -73,9 +79,14 @@ class BaseTwin:
         x, y, yaw = self.pose
         self.pose = Pose2D(x + forward * math.cos(yaw + turn / 2), y + forward * math.sin(yaw + turn / 2), yaw + turn)
 
+    def place_posts(self, angles: Sequence[float], radius: float) -> None:
+        """Make the obstacles posts on a circle round the centre."""
+        posts = [[*Pose2D(self.centre[0], self.centre[1], angle).place((radius, 0)), POST_RADIUS] for angle in angles]
+        self.obstacles = np.reshape(posts, (-1, 3))
+
     def scan(self, scanner: Sequence[float]) -> Array:
         """Ranges to the obstacles and the object, in SCAN_RAYS even steps from straight behind a scanner's pose."""
-        discs = np.vstack([self.obstacles, [*self.centre[:2], OBJECT_RADIUS]])
+        discs = np.vstack([self.obstacles, [*self.centre[:2], POST_RADIUS]])
         offsets = discs[:, :2] - self.pose.place(scanner[:2])
         angles = self.pose.yaw + scanner[2] - math.pi + np.arange(SCAN_RAYS) * TURN / SCAN_RAYS
         along = np.stack([np.cos(angles), np.sin(angles)], axis=-1) @ offsets.T
@@ -149,6 +160,21 @@ class Twin:
         view = viewpoint([*self.base.pose.place(head[:2]), head[2] + sum(lift)], self._centre)
         aside = float(wrap(self.base.pose.yaw + pan - view.pan - math.pi))
         return view, (aside * math.cos(view.elevation), view.elevation - tilt)
+
+
+class CameraTwin:
+    """Pictures of a stage. The stage is asked again only once the viewpoint has changed."""
+
+    def __init__(self, stage: Stage, rng: np.random.Generator) -> None:
+        self._look, self._rng = lru_cache(maxsize=1)(stage.look), rng
+
+    def shoot(self, name: str, azimuth: float, elevation: float, miss: tuple[float, float], noise: float) -> Array:
+        """The object, off centre by the angles `miss` (right, down), under Gaussian noise of `noise` grey levels."""
+        image = self._look(name, round(azimuth, 3), round(elevation, 3)).image
+        height, width = image.shape[:2]
+        shift = np.column_stack([np.eye(2), FOCAL * height * np.tan(np.clip(miss, -1, 1))])
+        aimed = cv2.warpAffine(image, shift, (width, height), borderMode=cv2.BORDER_REPLICATE)
+        return cv2.add(aimed, noise * self._rng.standard_normal(image.shape, np.float32), dtype=cv2.CV_8U)
 
 
 def _follow(dt: float) -> float:

@@ -1,0 +1,1 @@
+"""A simulated rig and camera that speak what hardware speaks."""
