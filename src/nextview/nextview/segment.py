@@ -176,7 +176,8 @@ def _tones(image: Array) -> list[Array]:
     strong = corners[_colourful(corners)]
     belongs = (cdist(guesses, corners) < reach).any(axis=1) | (alike.mean(axis=1) > 0.25)
     belongs |= (cdist(guesses + 1, strong, "cosine") < 0.02).any(axis=1)
-    tones, left = [], np.ones(len(rim), bool)
+    tones: list[Array] = []
+    left = np.ones(len(rim), bool)
     while len(tones) < MOST_TONES and (shares := (alike & left).mean(axis=1) * belongs).max() > 0.02:
         tones.append(np.median(rim[alike[shares.argmax()] & left], axis=0))
         left &= ~alike[shares.argmax()]

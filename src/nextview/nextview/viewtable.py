@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from nextview.errors import InputError
 from nextview.files import replacing
+from nextview.folder import Folder
 from nextview.images import read_cut_out, read_mask
 from nextview.views import View
 
@@ -58,16 +59,19 @@ def read_views(path: str | Path) -> ViewTable:
     """Read and check a table, however a spreadsheet saved it. Its files must exist; a repeated row counts once."""
     path = Path(path)
     rows: dict[Row, None] = {}
-    largest = 0.0
+    names: dict[str, str] = {}
+    files, largest = Folder(path.parent), 0.0
     for count, (line, cells) in enumerate(_records(path)):
         if count == MAX_ROWS:
             raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} views")
         try:
             azimuth, elevation = (_degrees(column, cells.get(column, "")) for column in REQUIRED[2:])
-            rows[_row(cells, azimuth, elevation, path.parent)] = None
+            row = _row(cells, azimuth, elevation, files)
+            if (first := names.setdefault(row.name.casefold(), row.name)) != row.name:
+                raise InputError(f"{row.name!r} is {first!r} further up: spell one object one way, or name two apart")
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from None
-        largest = max(largest, abs(azimuth), abs(elevation))
+        rows[row], largest = None, max(largest, abs(azimuth), abs(elevation))
     if not rows:
         raise InputError(f"{path} lists no views")
     if 1 < largest < 6.3 and largest % 1 and len({row.azimuth for row in rows}) > 2:
@@ -117,7 +121,7 @@ def _text(path: Path) -> str:
 def _header(path: Path, text: str) -> tuple[int, str, list[str]]:
     """The line number, separator and columns of the first line that names the most required columns."""
     readings = [
-        (number, separator, [_column(title) for title in line.split(separator)])
+        (number, separator, [_column(title) for title in next(csv.reader([line[:10_000]], delimiter=separator))])
         for number, line in enumerate(islice(io.StringIO(text), TITLE_ROWS + 1), 1)
         for separator in ",;\t|"
     ]
@@ -135,7 +139,7 @@ def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """Each line below the header that holds a view, with its number."""
     text = _text(path)
     start, separator, columns = _header(path, text)
-    reader = csv.reader(islice(io.StringIO(text), start, None), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(islice(io.StringIO(text), start, None), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for raw in reader:
             cells = [_plain(cell) for cell in raw]
@@ -151,16 +155,23 @@ def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         raise InputError(f"{path}, line {start + reader.line_num}: {error}") from None
 
 
-def _row(cells: dict[str, str], azimuth: float, elevation: float, folder: Path) -> Row:
+def _row(cells: dict[str, str], azimuth: float, elevation: float, files: Folder) -> Row:
     """Angles are rounded once wrapped, so that -170.1 and 189.9 degrees give the very same number."""
     if empty := [column for column in REQUIRED if not cells.get(column)]:
         raise InputError(f"{empty[0]} is empty")
     if not (abs(elevation) <= 90 or 270 <= elevation <= 360):
         raise InputError(f"elevation_deg is {elevation:g}, but runs from -90 (below) by 0 (level) to 90 (overhead)")
     angles = round(azimuth % 360, 6) % 360, round((elevation + 180) % 360 - 180, 6)
-    mask = _file(folder, cells["mask"]) if cells.get("mask") else None
-    name = unicodedata.normalize("NFC", cells["object"])
-    return Row(name, math.radians(angles[0]), math.radians(angles[1]), _file(folder, cells["image"]), mask)
+    image, mask = files.find(cells["image"]), files.find(cells["mask"]) if cells.get("mask") else None
+    return Row(_name(cells["object"]), math.radians(angles[0]), math.radians(angles[1]), image, mask)
+
+
+def _name(cell: str) -> str:
+    """An object's name, so that two that look the same are the same."""
+    name = " ".join(unicodedata.normalize("NFC", cell).replace("\N{ZERO WIDTH SPACE}", "").split())
+    if any(unicodedata.category(letter) == "Cc" for letter in name):
+        raise InputError(f"the name {name!r} holds a control character")
+    return name
 
 
 def _degrees(column: str, cell: str) -> float:
@@ -169,10 +180,3 @@ def _degrees(column: str, cell: str) -> float:
     if not math.isfinite(value):
         raise InputError(f"{column} is {cell!r}, which is not a number of degrees")
     return value
-
-
-def _file(folder: Path, cell: str) -> Path:
-    path = folder / cell.replace("\\", "/")
-    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-        raise InputError(f"there is no file {path} (paths are relative to the table)")
-    return path

@@ -1,6 +1,7 @@
 """Finds the subcommand, imports only that one, and turns bad input into one line and exit status 2."""
 
 import argparse
+import io
 import logging
 import os
 import signal
@@ -44,6 +45,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="nextview: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = parse(sys.argv[1:] if argv is None else argv)
         status = int(args.run(args))

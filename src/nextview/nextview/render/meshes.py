@@ -1,6 +1,7 @@
 """Mesh files as solids: upright, centred and scaled to the unit sphere, whatever their units and origin."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 import trimesh
 
 from nextview.errors import InputError
+from nextview.folder import Folder
 from nextview.geometry import Array
 from nextview.render.solid import Skin, Solid, join
 
@@ -30,10 +32,9 @@ class _Companions(trimesh.resolvers.FilePathResolver):
         self.missing: list[str] = []
 
     def get(self, name: str) -> bytes:
-        written = PureWindowsPath(name.strip())
-        for relative in (written.as_posix(), written.name):
-            if (path := Path(self.parent) / relative).is_file():
-                return path.read_bytes()
+        for written in (name.strip(), PureWindowsPath(name.strip()).name):
+            with suppress(InputError):
+                return Folder(Path(self.parent)).find(written).read_bytes()
         self.missing.append(name.strip())
         raise FileNotFoundError(name)
 
@@ -44,7 +45,8 @@ def load_solid(path: Path, up: str | None = None) -> Solid:
     parts = _parts(path)
     if not 0 < (count := sum(len(mesh.faces) for mesh, _ in parts)) <= MAX_FACES:
         raise InputError(f"{path} has {count:,} triangles, but a mesh needs from 1 to {MAX_FACES:,}")
-    solids, uvs, of_face, textures = [], [], [], []
+    solids, uvs, of_face = [], [], []
+    textures: list[Array] = []
     numbers: dict[int, int] = {}
     for mesh, pose in parts:
         colours, picture = _paint(mesh.visual, gltf)
@@ -70,7 +72,7 @@ def _parts(path: Path) -> list[tuple[Any, Array]]:
     try:
         scene: Any = trimesh.load(str(path), force="scene", process=False, resolver=companions)
         placed = [(scene.geometry[name], pose) for pose, name in map(scene.graph.get, scene.graph.nodes_geometry)]
-        parts = [(mesh, pose) for mesh, pose in placed if isinstance(mesh, trimesh.Trimesh) and len(mesh.faces)]
+        parts = [(mesh, pose) for mesh, pose in placed if len(getattr(mesh, "faces", ()))]
         for mesh, _ in parts:
             mesh.remove_unreferenced_vertices()
             if mesh.visual.kind == "face":

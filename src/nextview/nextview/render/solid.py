@@ -40,7 +40,7 @@ class Solid:
         """The mesh after a linear map that does not mirror, and then a shift."""
         matrix = np.eye(3) if matrix is None else matrix
         normals = unit(self.normals @ np.linalg.inv(matrix))
-        return replace(self, vertices=self.vertices @ matrix.T + offset, normals=normals)
+        return replace(self, vertices=self.vertices @ matrix.T + np.asarray(offset), normals=normals)
 
     def fitted(self) -> "Solid":
         """The mesh with the centre of its bounding box at the origin, just filling the unit sphere."""
@@ -112,7 +112,7 @@ def pointing(axis: ArrayLike) -> Array:
 def ball(centre: ArrayLike, radii: ArrayLike, colour: Colour, sides: int = 10) -> Solid:
     """A sphere, or with three radii an ellipsoid."""
     angles = np.linspace(0, np.pi, sides // 2 + 2)
-    return lathe(np.c_[np.sin(angles), -np.cos(angles)], colour, sides).moved(centre, np.eye(3) * radii)
+    return lathe(np.c_[np.sin(angles), -np.cos(angles)], colour, sides).moved(centre, np.eye(3) * np.asarray(radii))
 
 
 def rod(start: ArrayLike, end: ArrayLike, radii: tuple[float, float], colour: Colour, sides: int = 10) -> Solid:
