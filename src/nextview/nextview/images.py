@@ -12,7 +12,7 @@ from nextview.errors import InputError
 from nextview.files import replacing
 from nextview.geometry import Array
 
-FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF")
+FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "TGA")
 
 
 def _open(path: str | Path) -> Image.Image:

@@ -1,5 +1,6 @@
 """Mesh files as solids: upright, centred and scaled to the unit sphere, whatever their units and origin."""
 
+import io
 import logging
 from contextlib import suppress
 from dataclasses import replace
@@ -13,6 +14,7 @@ import trimesh
 from nextview.errors import InputError
 from nextview.folder import Folder
 from nextview.geometry import Array
+from nextview.images import read_image
 from nextview.render.solid import Skin, Solid, join
 
 MAX_BYTES, MAX_FACES = 300_000_000, 3_000_000
@@ -25,7 +27,7 @@ GLTF = (".glb", ".gltf")
 
 
 class _Companions(trimesh.resolvers.FilePathResolver):
-    """Finds the files that a mesh names, and notes those that are missing: trimesh would leave them out in silence."""
+    """Finds the files that a mesh names, and notes the unusable ones, which trimesh leaves out in silence."""
 
     def __init__(self, mesh: Path) -> None:
         super().__init__(str(mesh))
@@ -34,7 +36,10 @@ class _Companions(trimesh.resolvers.FilePathResolver):
     def get(self, name: str) -> bytes:
         for written in (name.strip(), PureWindowsPath(name.strip()).name):
             with suppress(InputError):
-                return Folder(Path(self.parent)).find(written).read_bytes()
+                path = Folder(Path(self.parent)).find(written)
+                if path.suffix.lower() not in (".mtl", ".bin"):
+                    read_image(path)
+                return path.read_bytes()
         self.missing.append(name.strip())
         raise FileNotFoundError(name)
 
@@ -70,7 +75,9 @@ def _parts(path: Path) -> list[tuple[Any, Array]]:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB for a mesh")
     companions = _Companions(path)
     try:
-        scene: Any = trimesh.load(str(path), force="scene", process=False, resolver=companions)
+        kind = path.suffix.lower()[1:]
+        file = io.StringIO(path.read_text("utf-8-sig", "replace")) if kind == "obj" else io.BytesIO(path.read_bytes())
+        scene: Any = trimesh.load(file, kind, force="scene", process=False, resolver=companions)
         placed = [(scene.geometry[name], pose) for pose, name in map(scene.graph.get, scene.graph.nodes_geometry)]
         parts = [(mesh, pose) for mesh, pose in placed if len(getattr(mesh, "faces", ()))]
         for mesh, _ in parts:
@@ -83,7 +90,7 @@ def _parts(path: Path) -> list[tuple[Any, Array]]:
         parts = []
     for name in companions.missing:
         if not (parts and name.lower().endswith(".mtl")):
-            raise InputError(f"{path} needs the file {name}, which is not beside it")
+            raise InputError(f"{path} needs the file {name}, which is missing or damaged")
         logging.getLogger("nextview").warning("%s is taught in plain grey, since %s is not beside it", path, name)
     return parts
 
