@@ -1,0 +1,1 @@
+"""Informative local descriptors and sequential attention within one image, after Paletta, Fritz and Seifert."""
