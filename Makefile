@@ -5,7 +5,8 @@ PACKAGES := $(wildcard src/*/nextview*/__init__.py)
 .PHONY: demo test lint bench reference setup clean
 
 demo: setup
-	@$(RUN) python -m nextview_ros.tools.demo $(ARGS)
+	@mkdir -p out
+	@$(RUN) python -m nextview_ros.tools.demo --picture out/episode.png $(ARGS)
 
 test: lint
 	$(RUN) pytest $(ARGS)

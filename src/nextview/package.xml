@@ -13,7 +13,7 @@
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
-  <exec_depend>python3-threadpoolctl</exec_depend>
+  <exec_depend>python3-sklearn</exec_depend> <!-- brings python3-threadpoolctl, which has no rosdep key -->
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 

@@ -8,7 +8,7 @@ from rclpy.parameter import Parameter
 
 from nextview_ros import topics
 from nextview_ros.client import Client
-from nextview_ros.launcher import NODES, Launcher, config_path
+from nextview_ros.launcher import NODES, Launcher, rig_path
 
 PATIENCE = 90.0
 """Seconds that a test waits for what must happen. Only a failing test waits that long."""
@@ -34,9 +34,9 @@ class Graph(Launcher):
         self.node, self._setters = self.client.node, {}
         self._beats = [self.listen(topic) for topic in (topics.STATUS, topics.HEARTBEAT)]
 
-    def start_nodes(self, model, rig="gantry", without=(), **changes):
+    def start_nodes(self, model, rig="loopback", without=(), **changes):
         """The five nodes and the loopback rig. A keyword gives one node more parameters: planner={"seed": 1}."""
-        rig = config_path(f"rigs/{rig}.yaml") if isinstance(rig, str) else rig
+        rig = rig_path(rig)
         parameters = {
             "camera": {"lag": 0.0, **RELAXED},
             "features": {"model": model},

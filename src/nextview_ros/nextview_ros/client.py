@@ -37,11 +37,18 @@ class Client:
     """Talks to the planner in `namespace`, from a ROS context and a thread of its own.
 
     It waits `connect_timeout` seconds for a planner to appear, and gives a goal up after `peer_timeout` seconds with
-    no heartbeat. `node` is spinning, and is free for the caller's own subscriptions.
+    no heartbeat. Ctrl-C, or setting `stop`, cancels a goal. `node` is spinning, and is free for the caller's own use.
     """
 
-    def __init__(self, namespace: str | None = None, connect_timeout: float = 30.0, peer_timeout: float = 5.0) -> None:
+    def __init__(
+        self,
+        namespace: str | None = None,
+        connect_timeout: float = 30.0,
+        peer_timeout: float = 5.0,
+        stop: threading.Event | None = None,
+    ) -> None:
         self.connect_timeout, self.peer_timeout = connect_timeout, peer_timeout
+        self.stop = stop or threading.Event()
         self._context = Context()
         self._context.init(args=None if namespace is None else [])
         self.node = rclpy.create_node(f"client_{uuid.uuid4().hex[:8]}", namespace=namespace, context=self._context)
@@ -76,21 +83,25 @@ class Client:
     def connect(self, action: Any = Recognize) -> None:
         """Wait for a living planner."""
         deadline = time.monotonic() + self.connect_timeout
-        while not (self._actions[action].server_is_ready() and time.monotonic() - self._heard < 1):
+        while self.stop.is_set() or not (
+            self._actions[action].server_is_ready() and time.monotonic() - self._heard < 1
+        ):
+            if self.stop.is_set():
+                raise GoalFailed(Error.CANCELED, "canceled before the goal was sent")
             if time.monotonic() > deadline:
                 where = f"the namespace {self.node.get_namespace()}, ROS domain {self._context.get_domain_id()}"
                 raise GoalFailed(Error.PEER, f"no planner answered within {self.connect_timeout:g} s in {where}")
             time.sleep(0.02)
 
-    def wait(self, future: Any, planner: str, interrupt: Callable[[], object] | None = None) -> Any:
-        """The future's result, as long as that instance of the planner lives. `interrupt` is called while waiting."""
+    def wait(self, future: Any, planner: str, on_stop: Callable[[], object] | None = None) -> Any:
+        """The future's result, as long as that instance of the planner lives."""
         done = threading.Event()
         future.add_done_callback(lambda _: done.set())
         while not done.wait(0.05) and not future.done():
             if self._planner != planner or time.monotonic() - self._heard > self.peer_timeout:
                 raise GoalFailed(Error.PEER, "the planner was lost: it died, restarted or is out of reach")
-            if interrupt:
-                interrupt()
+            if on_stop and self.stop.is_set():
+                on_stop()
         return future.result()
 
     def close(self) -> None:
@@ -120,10 +131,10 @@ class Goal:
             self._canceled = True
             self._handle.cancel_goal_async()
 
-    def result(self, stop: threading.Event | None = None) -> Any:
-        """Wait for the action's result, or raise GoalFailed. Ctrl-C, or setting `stop`, cancels the goal."""
+    def result(self) -> Any:
+        """Wait for the action's result, or raise GoalFailed."""
         try:
-            response = self._client.wait(self._result, self._planner, lambda: stop and stop.is_set() and self.cancel())
+            response = self._client.wait(self._result, self._planner, self.cancel)
         except KeyboardInterrupt:
             self.cancel()
             self._client.wait(self._result, self._planner)

@@ -20,6 +20,12 @@ def config_path(name: str) -> Path:
     return Path(get_package_share_directory("nextview_bringup")) / "config" / name
 
 
+def rig_path(rig: str | Path) -> Path:
+    """The file that `rig` stands for: the name of one in config/rigs, or a path."""
+    shipped = config_path(f"rigs/{rig}.yaml")
+    return shipped if shipped.is_file() else Path(rig).expanduser().absolute()
+
+
 def keep_local() -> None:
     """Keep this process and its children on this machine, in a ROS domain chosen by the process id."""
     domain = 20 + os.getpid() % 80
@@ -32,6 +38,7 @@ class Launcher:
     def __init__(self, namespace: str = "/") -> None:
         self.namespace, self.processes = namespace, dict[str, subprocess.Popen[bytes]]()
         self._folder = tempfile.TemporaryDirectory(prefix="nextview-")
+        self.folder = Path(self._folder.name)
         self._commands: dict[str, list[str]] = {}
 
     def start(
@@ -49,7 +56,7 @@ class Launcher:
         path = Path(get_package_prefix(package)) / "lib" / package / executable
         command = [*prefix, str(path), *arguments, "--ros-args", "-r", f"__ns:={self.namespace}"]
         if parameters:
-            file = Path(self._folder.name) / f"{label}.yaml"
+            file = self.folder / f"{label}.yaml"
             file.write_text(
                 yaml.dump({"/**": {"ros__parameters": dict(parameters)}}, Dumper=_Quoting, allow_unicode=True)
             )
@@ -61,12 +68,12 @@ class Launcher:
         """Run a process again as it was started, after stopping it if it still runs."""
         if label in self.processes:
             self.stop(label)
-        with (Path(self._folder.name) / f"{label}.log").open("ab") as log:
+        with (self.folder / f"{label}.log").open("ab") as log:
             self.processes[label] = subprocess.Popen(self._commands[label], stdout=log, stderr=log)
         return self.processes[label]
 
     def log(self, label: str) -> str:
-        return (Path(self._folder.name) / f"{label}.log").read_text(errors="replace")
+        return (self.folder / f"{label}.log").read_text(errors="replace")
 
     def stop(self, *labels: str, how: int = signal.SIGINT) -> None:
         """Signal these processes, or all, and wait for them. One that takes over 15 s is killed."""

@@ -40,3 +40,7 @@ def image_message(image: Array, header: Header) -> Image:
     """From a BGR uint8 picture."""
     height, width = image.shape[:2]
     return fill(Image(), header=header, height=height, width=width, encoding="bgr8", step=3 * width, data=image)
+
+
+def seconds(header: Header) -> float:
+    return header.stamp.sec + header.stamp.nanosec * 1e-9

@@ -13,7 +13,6 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.timer import Timer
-from threadpoolctl import threadpool_limits
 
 from nextview.errors import InputError
 from nextview_ros.parameters import refuse_unknown
@@ -51,7 +50,7 @@ class Spinner(threading.Thread):
 
     def finish(self) -> None:
         self.spinning = False
-        self.executor.wake()
+        self.executor.create_task(lambda: None)  # wake() alone does not make spin_once return.
         self.join()
         self.executor.shutdown()
         self.node.destroy_node()
@@ -84,7 +83,6 @@ def run(*makers: Callable[[], Node | None]) -> int:
     with ros_process() as stop:
         nodes = [node for make in makers if (node := make()) is not None]
         refuse_unknown(nodes)
-        threadpool_limits(1)  # The stages take turns, and a pool's spinning threads would slow the next one.
         spinners = [Spinner(node, stop) for node in nodes]
         while not stop.wait(0.1) and not any(getattr(node, "done", False) for node in nodes):
             pass

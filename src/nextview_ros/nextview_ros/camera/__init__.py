@@ -1,0 +1,1 @@
+"""The camera node: one fresh frame after each move."""

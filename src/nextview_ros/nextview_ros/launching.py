@@ -1,0 +1,103 @@
+"""What the launch files share: their arguments, and the nodes that those arguments describe."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from nextview_ros.launcher import NODES, config_path, rig_path
+
+Arguments = dict[str, str]
+Declared = dict[str, tuple[str | None, str]]
+"""Each argument's default (None if it must be given) and description. A default of true or false makes it a switch."""
+
+COMMON: Declared = {
+    "namespace": ("", "The namespace of the nodes and their topics"),
+    "params": ("", "A ROS parameter file, such as config/nextview.yaml"),
+    "use_sim_time": ("false", "Follow /clock"),
+    "record": ("false", "Record the episodes to a rosbag2"),
+    "bag": ("", "The new folder to record to; giving it implies record"),
+    "rviz": ("false", "Open RViz"),
+}
+ROBOT: Declared = COMMON | {
+    "model": (None, "The model file; teaching makes it if it is missing"),
+    "rig": (None, "The rig's file, or the name of one in config/rigs"),
+    "camera": ("", "The image topic (image_raw by default)"),
+    "video": ("", "A video device or file to read in place of the topic"),
+    "loopback": ("false", "Simulate the rig and its camera, which shows the toy figures"),
+}
+
+
+def describe(build: Callable[[Arguments], Iterable[Any]], declared: Declared, **defaults: str) -> LaunchDescription:
+    """Declare the arguments, and call `build` with their values. A switch that is off has the value ""."""
+    switches = {name for name, (default, _) in declared.items() if default in ("true", "false")}
+    declarations = [
+        DeclareLaunchArgument(
+            name,
+            default_value=defaults.get(name, default),
+            description=text,
+            choices=["true", "false", "True", "False"] if name in switches else None,
+        )
+        for name, (default, text) in declared.items()
+    ]
+
+    def actions(context: Any) -> list[Any]:
+        given = {name: context.launch_configurations[name] for name in declared}
+        return list(build(given | {name: "" for name in switches if given[name].lower() == "false"}))
+
+    return LaunchDescription([*declarations, OpaqueFunction(function=actions)])
+
+
+def node(args: Arguments, executable: str, arguments: Sequence[str] = (), last: bool = False, **given: Any) -> Node:
+    """One of our executables, with those of the `given` parameters that are not empty.
+
+    The launch ends when the `last` one does, or when any refuses its input. One of the five nodes that dies otherwise
+    is started again, so that the next goal works.
+    """
+    values = {
+        name: ParameterValue(str(value), value_type=str) if isinstance(value, str | Path) else value
+        for name, value in given.items()
+        if value != ""
+    }
+    return Node(
+        package="nextview_ros",
+        executable=executable,
+        namespace=args["namespace"] or None,
+        arguments=list(arguments),
+        parameters=[*filter(None, [path(args["params"])]), {"use_sim_time": bool(args["use_sim_time"]), **values}],
+        output="screen",
+        respawn=executable in NODES,
+        respawn_delay=1.0,
+        on_exit=lambda event, _: Shutdown(reason=f"{executable} ended") if last or event.returncode == 2 else None,
+    )
+
+
+def path(text: str) -> str:
+    """An absolute path, which no YAML reader can take for a number; empty stays empty."""
+    return text and str(Path(text).expanduser().absolute())
+
+
+def watchers(args: Arguments) -> list[Node]:
+    """The display node, and the recorder and RViz if they are asked for."""
+    if args["params"] and not Path(path(args["params"])).is_file():  # launch_ros would only warn.
+        raise FileNotFoundError(f"there is no parameter file {path(args['params'])}")
+    nodes = [node(args, "display")]
+    if args["record"] or args["bag"]:
+        nodes.append(node(args, "recorder", bag=path(args["bag"])))
+    if args["rviz"]:
+        config = ["-d", str(config_path("nextview.rviz"))]
+        nodes.append(Node(package="rviz2", executable="rviz2", namespace=args["namespace"] or None, arguments=config))
+    return nodes
+
+
+def robot(args: Arguments, roles: Sequence[str] = NODES, **scene: Any) -> list[Node]:
+    """The nodes for the arguments in ROBOT. `scene` holds more parameters of the loopback rig."""
+    model, rig = {"model": path(args["model"])}, {"rig": rig_path(args["rig"])}
+    camera = {"topic": args["camera"], "video": path(args["video"]), "lag": 0.0 if args["loopback"] else ""}
+    parameters: dict[str, Any] = {"camera": camera, "features": model, "fusion": model, "planner": model, "motion": rig}
+    twin = [node(args, "loopback", **rig, **scene)] if args["loopback"] else []
+    return [*watchers(args), *twin, *(node(args, role, **parameters[role]) for role in roles)]

@@ -1,0 +1,85 @@
+"""One episode, as straight-line code on a thread of its own: open it, command a move, wait for the answer."""
+
+import math
+import time
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any
+
+from nextview_msgs.msg import Episode, Error, MotionResult, ViewAction
+
+from nextview.geometry import Move
+from nextview_ros.messages import fill
+from nextview_ros.node import Fault
+
+if TYPE_CHECKING:
+    from nextview_ros.planner.node import PlannerNode
+
+MUSTER = 10.0
+"""Seconds that a goal waits for nodes that have not been heard yet."""
+
+
+class Run:
+    """The node's callbacks put messages and faults in `inbox`; the goal's thread takes them out."""
+
+    def __init__(self, node: "PlannerNode", episode_id: str) -> None:
+        self.node, self.id, self.step = node, episode_id, -1
+        self.inbox: SimpleQueue[Any] = SimpleQueue()
+        self.episode = Episode(id=episode_id)
+        self.members: dict[str, str] = {}
+        """The instance of each node that takes part, while the episode runs."""
+
+    def open(self, roles: tuple[str, ...], **fields: Any) -> None:
+        """Wait for these nodes, and publish the Episode with these fields."""
+        deadline = time.monotonic() + max(MUSTER, self.node.peers.timeout)
+        while len(members := self.node.peers.present(roles)) < len(roles):
+            if time.monotonic() > deadline:
+                missing = " or the ".join(role for role in roles if role not in members)
+                where = self.node.get_namespace()
+                raise Fault(Error.PEER, f"no heartbeat from the {missing} node: does it run, in the namespace {where}?")
+            self._next(time.monotonic() + 0.05)
+        self.members = members
+        fill(self.episode, fields, mover=members["motion"])
+        self.node.announce(self.episode, Episode.RUNNING)
+
+    def command(self, move: Move) -> None:
+        self._next(0.0)  # A cancel or a fault that came during planning comes before any motion.
+        self.step += 1
+        action = fill(ViewAction(), move._asdict(), header=self.node.header(), episode=self.id, step=self.step)
+        self.node.actions.publish(action)
+
+    def answer(self, deadline: float = math.inf) -> Any:
+        """This step's Belief, or its View when teaching; None if the deadline passes.
+
+        The motion node bounds the move itself. From its result on, the other nodes have `step_timeout`.
+        """
+        timeout, patience = self.node.options.step_timeout, math.inf
+        while (message := self._next(min(deadline, patience))) is not None:
+            if (message.episode, message.step) != (self.id, self.step):
+                continue
+            if not isinstance(message, MotionResult):
+                return message
+            if message.error.code:
+                raise Fault(message.error.code, message.error.message)
+            patience = time.monotonic() + timeout
+        if patience < deadline:
+            raise Fault(Error.PEER, f"step {self.step} had no answer within {timeout:g} s of the move: a node hangs")
+        return None
+
+    def end(self, error: Error | None = None) -> None:
+        """Publish the last Episode, which stops the rig."""
+        if self.episode.state in (Episode.IDLE, Episode.RUNNING):
+            self.members, self.episode.error = {}, error or Error()
+            self.node.announce(self.episode, Episode.FAILED if self.episode.error.code else Episode.FINISHED)
+
+    def _next(self, deadline: float) -> Any:
+        """The next message, or None at the deadline. With a deadline that has passed, it only looks for faults."""
+        with suppress(Empty):
+            while True:
+                left = deadline - time.monotonic()
+                item = self.inbox.get(timeout=None if left > 1e6 else max(left, 0))
+                if isinstance(item, Fault):
+                    raise item
+                if left > 0:
+                    return item
+        return None
