@@ -142,7 +142,7 @@ class Fusion:
         likeness = self._best(findings)[0]
         merit = self.standing + evidence.relative(likeness, self.calibration.identity[0])
         followed = sorted({*findings.likeness, *self.filter.objects}, key=lambda index: (-merit[index], index))
-        followed = [index for index in followed[:GRID_OBJECTS] if merit[index] > merit[followed[0]] - 12]
+        followed = [index for index in followed[:GRID_OBJECTS] if merit[index] > merit[followed[0]] - 7]
         grids = {}
         for index in followed:
             if index not in findings.likeness:

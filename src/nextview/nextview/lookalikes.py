@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from nextview.geometry import Array
 
 INSEPARABLE = 0.5
@@ -16,3 +18,10 @@ class Lookalikes:
     """(views, rivals): each rival's taught view that is most like this one."""
     contrast: Array
     """(views, rivals): the evidence against that rival, in nats, from a clean picture at this view."""
+    resolving: Array
+    """(objects, rivals, rows, columns): the share of the doubt about that rival that a picture from there removes."""
+
+
+def resolved(contrast: Array | float) -> Array:
+    """The share of a doubt that this much evidence removes. It saturates slowly, so a plain view beats a glimpse."""
+    return -np.expm1(-np.asarray(contrast) / 3)

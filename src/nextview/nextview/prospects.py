@@ -5,12 +5,10 @@ import numpy as np
 from nextview.belief import Belief
 from nextview.geometry import Array, wrap
 from nextview.limits import Reach
-from nextview.lookalikes import INSEPARABLE
+from nextview.lookalikes import INSEPARABLE, resolved
 from nextview.model import Model
 from nextview.poses import COLUMNS, STEP
 
-UNLIKE = 8.0
-"""The contrast, in nats, taken for objects that are not each other's look-alikes."""
 FADING = np.radians(30)
 """A picture this far from any taught view is worth about half of one at a taught view."""
 
@@ -27,30 +25,22 @@ def prospects(model: Model, belief: Belief, index: int) -> tuple[Array, Array]:
     """
     poses, rows, lookalikes = model.knowledge.poses, _rows(model, belief), model.lookalikes
     clarity = 1 / (1 + np.square(poses.gaps[index][rows] / FADING))
-    doubts, removed = [], []
-    for column, rival in enumerate(lookalikes.rivals[index].tolist()):
-        if belief.probabilities[rival] > 1e-4:
-            contrast = lookalikes.contrast[model.gallery.views_of(index), column]
-            left = poses.interpolate(index, np.exp(-np.minimum(contrast, 3 * UNLIKE) / 3))[rows]
-            doubts.append(belief.probabilities[rival])
-            removed.append((1 - left) * clarity)
-    rest = max(1 - belief.probabilities[index] - sum(doubts), 1e-6)
-    return np.array([*doubts, rest]), np.stack([*removed, 0.7 * clarity])
+    doubts = belief.probabilities[lookalikes.rivals[index]]
+    likely = doubts > 1e-4
+    removed = np.concatenate([lookalikes.resolving[index, likely][:, rows], np.full_like(clarity, 0.7)[None]])
+    return np.append(
+        doubts[likely], max(1 - belief.probabilities[index] - doubts[likely].sum(), 1e-6)
+    ), removed * clarity
 
 
 def inseparable(model: Model, belief: Belief, reach: Reach) -> list[int]:
     """The likeliest object, and the look-alikes that no reachable view tells from it."""
-    index, poses, rows = int(belief.grid_objects[0]), model.knowledge.poses, _rows(model, belief)
+    index, rows = int(belief.grid_objects[0]), _rows(model, belief)
     reachable = np.ones(COLUMNS, bool)
     if reach.sector is not None:
         mass = belief.grid[0].sum(0)
         middle = np.flatnonzero(mass > 0.02 * mass.max()) * STEP + np.mean(reach.sector) - belief.pan
         offsets = wrap(np.arange(COLUMNS)[:, None] * STEP - middle)
         reachable = (np.abs(offsets) <= (np.ptp(reach.sector) + STEP) / 2).any(1)
-    alike = [index]
-    for column, rival in enumerate(model.lookalikes.rivals[index].tolist()):
-        if belief.probabilities[rival] > 1e-4:
-            contrast = model.lookalikes.contrast[model.gallery.views_of(index), column]
-            left = poses.interpolate(index, np.exp(-contrast))[rows][:, reachable]
-            alike += [rival] if left.min() > np.exp(-INSEPARABLE) else []
-    return alike
+    best = model.lookalikes.resolving[index][:, rows][..., reachable].max((1, 2), initial=0)
+    return [index, *model.lookalikes.rivals[index][best < resolved(INSEPARABLE)].tolist()]

@@ -9,7 +9,7 @@ from nextview.features.base import Feature
 from nextview.features.dense import Dense
 from nextview.gallery import Gallery
 from nextview.geometry import Array, view_gap
-from nextview.lookalikes import Lookalikes
+from nextview.lookalikes import Lookalikes, resolved
 from nextview.matching import Comparison, prefixed
 from nextview.poses import NEIGHBOURS, Poses, neighbours
 from nextview.rivals import MOST_RIVALS, Rivals
@@ -49,12 +49,17 @@ class Survey:
             grids.append(poses.bulge(index, drops))
         return np.stack(grids).astype(np.float32)
 
-    def lookalikes(self, weights: Array) -> Lookalikes:
+    def lookalikes(self, weights: Array, poses: Poses) -> Lookalikes:
         own, _, theirs = self.likeness(weights)
         contrast = (own - theirs).clip(0)
         for view, column in np.argwhere(self.twins.proxies[self.counterparts] == self.twins.proxies[:, None]):
             contrast[view, column] = self.twins.contrast(view, self.counterparts[view, column])
-        return Lookalikes(self.rivals, self.counterparts, contrast.astype(np.float32))
+        resolving = np.empty((*self.rivals.shape, *poses.gaps.shape[1:]), np.float32)
+        for index, column in np.ndindex(self.rivals.shape):
+            resolving[index, column] = poses.interpolate(
+                index, resolved(contrast[self.gallery.views_of(index), column])
+            )
+        return Lookalikes(self.rivals, self.counterparts, contrast.astype(np.float32), resolving)
 
 
 def survey(

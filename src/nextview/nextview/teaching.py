@@ -64,4 +64,4 @@ def derive(gallery: Gallery, features: str, progress: bool = False) -> Knowledge
     surveyed = survey(gallery, extractors, rivals, twins, shown(range(len(gallery)), "comparing views"))
     numbers = shown(range(episode_count(gallery)), "calibrating")
     calibration = calibrate([practise(gallery, extractors, twins, rivals.near, n) for n in numbers], surveyed, poses)
-    return Knowledge(extractors, poses, surveyed.twins, surveyed.lookalikes(calibration.weights), calibration)
+    return Knowledge(extractors, poses, surveyed.twins, surveyed.lookalikes(calibration.weights, poses), calibration)

@@ -4,51 +4,63 @@ import numpy as np
 
 from nextview.features.dense.maps import COLOUR, EDGES, ENERGY, RELIEF
 from nextview.features.dense.parts import Alignment, Canvas, light_offset
+from nextview.features.dense.points import INSIDE, OUTLINE
 from nextview.geometry import Array
 
+_BRIGHTNESS, _HUE = slice(0, 1), slice(1, 3)
 
-def measure(canvas: Canvas, values: Array, inner: Array, alignment: Alignment) -> list[Array]:
-    """One array (views,) for each cue. Higher is more alike."""
-    inside = inner.astype(np.float32) / inner[0].sum()
-    outline = (~inner).astype(np.float32) / (~inner[0]).sum()
+
+def measure(canvas: Canvas, values: Array, alignment: Alignment) -> tuple[list[Array], Array]:
+    """One array (views,) for each cue, higher for more alike, and the light's offset (views, 3)."""
     warped, slid = canvas.read(alignment.warped), canvas.read(alignment.slid)
     cues = []
     for seen in (warped, slid):
-        cues += [
-            _correlation(seen[..., EDGES], values[..., EDGES], inside, 0.004),
-            _correlation(seen[..., EDGES], values[..., EDGES], outline, 0.03),
-            _correlation(seen[..., RELIEF], values[..., RELIEF], inside, 0.02),
-        ]
-    differences = slid[..., COLOUR] - values[..., COLOUR]
-    light = light_offset(differences, inner)
-    residue = np.square(differences - light[:, None])
-    mean = lambda x: (x * inside).sum(1)
-    cues += [
-        -np.log(0.1 + mean(residue[..., 0] / (residue[..., 0] + 0.02))),
-        -np.log(0.1 + mean((residue[..., 1] + residue[..., 2]) / (residue[..., 1] + residue[..., 2] + 0.01))),
-        -np.log(0.002 + np.square(light[:, 1:]).sum(1)),
-        -np.sqrt(0.02 + np.square(light[:, 1:]).sum(1)),
-        -np.sqrt(0.05 + np.square(light[:, 0])),
-        -mean(np.abs(slid[..., ENERGY] - values[..., ENERGY])),
-    ]
-    a, b = (x[..., COLOUR] - inside[:, None] @ x[..., COLOUR] for x in (slid, values))
-    cues += [_correlation(a[..., :1], b[..., :1], inside, 0.002), _correlation(a[..., 1:], b[..., 1:], inside, 0.002)]
-    a, b = (np.sort(x[inner][:, COLOUR].reshape(len(x), -1, 3), 1) for x in (warped, values))
-    d = a - b
-    d = np.abs(d - d[:, 48:144].mean(1, keepdims=True)).mean(1)
-    cues += [-np.log(d[:, 0] + 0.03), -np.log(d[:, 1] + d[:, 2] + 0.03)]
-    w = alignment.warps
-    cues += [
-        -np.hypot(w[:, 0, 0] - w[:, 1, 1], w[:, 0, 1] + w[:, 1, 0]),
-        -np.square(np.log(np.abs(w[:, 0, 0] + w[:, 1, 1]) / 2)),
-    ]
-    return cues
+        cues += _correlations(seen[:7, :, INSIDE], values[:7, :, INSIDE], [(EDGES, 0.004), (RELIEF, 0.02)])
+        cues += _correlations(seen[EDGES, :, OUTLINE], values[EDGES, :, OUTLINE], [(EDGES, 0.03)])
+    cues.append(-np.abs(slid[ENERGY, :, INSIDE] - values[ENERGY, :, INSIDE]).mean(1))
+
+    seen, taught = slid[COLOUR, :, INSIDE], values[COLOUR, :, INSIDE]
+    light = light_offset(seen - taught)
+    return [*cues, *_colour(seen, taught, light), *_strain(alignment.warps)], light[..., 0].T
 
 
-def _correlation(seen: Array, taught: Array, weights: Array, floor: float) -> Array:
-    """Normalised correlation under weights, stretched near 1 as a log-likelihood of unknown variance is."""
-    ones = np.ones(seen.shape[-1], np.float32)
-    both, first, second = (
-        ((a * b) @ ones * weights).sum(1) for a, b in ((seen, taught), (seen, seen), (taught, taught))
-    )
-    return -np.log(1.15 - (both + floor / 2) / np.sqrt((first + floor) * (second + floor)))
+def _colour(seen: Array, taught: Array, light: Array) -> list[Array]:
+    """The pattern of colour, the mix of colours wherever they lie, and how far the light would have had to change."""
+    residue = np.square(seen - taught - light)
+    centred = (part - part.mean(2, keepdims=True) for part in (seen, taught))
+    quantiles = np.sort(seen[..., ::2]) - np.sort(taught[..., ::2])
+    quarter = quantiles.shape[2] // 4
+    mix = np.abs(quantiles - quantiles[..., quarter:-quarter].mean(2, keepdims=True)).mean(2)
+    tint = np.square(light[_HUE, :, 0]).sum(0)
+    return [
+        *(
+            -np.log(0.1 + (part / (part + scale)).mean(1))
+            for part, scale in ((residue[0], 0.02), (residue[1] + residue[2], 0.01))
+        ),
+        *_correlations(*centred, [(_BRIGHTNESS, 0.002), (_HUE, 0.002)]),
+        -np.log(0.03 + mix[0]),
+        -np.log(0.03 + mix[1] + mix[2]),
+        -np.log(0.002 + tint),
+        -np.sqrt(0.02 + tint),
+        -np.sqrt(0.05 + np.square(light[0, :, 0])),
+    ]
+
+
+def _strain(warps: Array) -> list[Array]:
+    """How little the view had to be sheared, and resized."""
+    shear = np.hypot(warps[:, 0, 0] - warps[:, 1, 1], warps[:, 0, 1] + warps[:, 1, 0])
+    return [-shear, -np.minimum(np.square(np.log(np.abs(warps[:, 0, 0] + warps[:, 1, 1]) / 2)), 0.03)]
+
+
+def _correlations(seen: Array, taught: Array, groups: list[tuple[slice, float]]) -> list[Array]:
+    """Normalised correlation over each group of channels, given the energy below which a group counts as blank.
+
+    It is stretched near 1, as a Gaussian log-likelihood of unknown variance is.
+    """
+    pairs = ((seen, taught), (seen, seen), (taught, taught))
+    sums = np.stack([np.einsum("cvn,cvn->cv", *pair) for pair in pairs]) / seen.shape[2]
+    results = []
+    for channels, floor in groups:
+        both, first, second = sums[:, channels].sum(1) + floor
+        results.append(-np.log(1.15 - (both - floor / 2) / np.sqrt(first * second)))
+    return results

@@ -9,6 +9,7 @@ import numpy as np
 from nextview.features.base import Arrays, Feature
 from nextview.features.dense import cues, parts, windows
 from nextview.features.dense.maps import make_maps, shrink, unpack
+from nextview.features.dense.points import choose_points
 from nextview.framing import Crop
 from nextview.gallery import Gallery
 from nextview.geometry import Array
@@ -29,26 +30,22 @@ class Picture:
 class Dense(Feature):
     @classmethod
     def fit(cls, gallery: Gallery) -> Self:
-        points: dict[int, Arrays] = {}
-
-        def study(view: int) -> Arrays:
-            maps, mask = make_maps(gallery.image(view)), gallery.mask(view)
-            points[view] = parts.choose_points(maps, mask)
-            return windows.view_weights(unpack(maps), mask)
-
-        sample = {view: study(view) for view in spread_sample(len(gallery), MOST_BASIS_VIEWS).tolist()}
+        sample = {view: _study(gallery, view) for view in spread_sample(len(gallery), MOST_BASIS_VIEWS).tolist()}
         bases = windows.fit_bases(list(sample.values()))
-        templates = windows.compress((sample.get(view) or study(view) for view in range(len(gallery))), bases)
-        return cls(bases | templates | {key: np.stack([points[v][key] for v in sorted(points)]) for key in points[0]})
+        rows = [
+            windows.compress(sample.pop(view, None) or _study(gallery, view), bases) for view in range(len(gallery))
+        ]
+        return cls(bases | {key: np.stack([row[key] for row in rows]) for key in rows[0]})
 
     def overlook(self, gallery: Gallery, view: int, region: Array) -> None:
         """Fit one view again without a region of its maps, where its twins differ from it."""
-        blind = cv2.dilate(region.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
-        maps, mask = make_maps(gallery.image(view)), gallery.mask(view)
-        if (shrink(mask)[~blind] > 127).sum() > 0.4 * (shrink(mask) > 127).sum():
-            template = windows.compress([windows.view_weights(unpack(maps), mask, blind)], self.arrays)
-            for key, row in (template | parts.choose_points(maps, mask, blind)).items():
-                self.arrays[key][view] = row.reshape(self.arrays[key].shape[1:])
+        blind, solid = (
+            cv2.dilate(region.view(np.uint8), np.ones((5, 5), np.uint8)) > 0,
+            shrink(gallery.mask(view)) > 127,
+        )
+        if (solid & ~blind).sum() > 0.4 * solid.sum():
+            for key, row in windows.compress(_study(gallery, view, blind), self.arrays).items():
+                self.arrays[key][view] = row
 
     def describe(self, crop: Crop) -> Arrays:
         return {"maps": make_maps(crop.image), "search": np.array([windows.WIDE if crop.located else windows.USUAL])}
@@ -57,18 +54,20 @@ class Dense(Feature):
         return {"maps": make_maps(gallery.image(view)), "search": np.array([windows.NARROW])}
 
     def prepare(self, descriptors: Arrays) -> Picture:
-        maps = unpack(descriptors["maps"])
-        return Picture(windows.Windows.of(maps, self.arrays, int(descriptors["search"][0])), parts.Canvas.of(maps))
+        maps, search = unpack(descriptors["maps"]), windows.SEARCHES[int(descriptors["search"][0])]
+        return Picture(windows.Windows.of(maps, self.arrays, search), parts.Canvas.of(maps))
 
     def screen(self, picture: Picture, views: Array) -> Array:
-        return picture.windows.search(self.arrays, views)[0]
+        return picture.windows.match(self.arrays, views)[0]
 
     def score(self, picture: Picture, views: Array) -> Array:
-        rough, placements = picture.windows.search(self.arrays, views)
-        values, inner = unpack(self.arrays["values"][views]), self.arrays["inner"][views]
-        alignment = parts.align(picture.canvas, self.arrays["points"][views], values, inner, placements)
-        picture.placed.update(zip(views.tolist(), zip(alignment.warps, alignment.light, strict=True), strict=True))
-        return np.stack([rough, *cues.measure(picture.canvas, values, inner, alignment)], 1)
+        rough, placements = picture.windows.match(self.arrays, views)
+        points, values, order = (self.arrays[key][views] for key in ("points", "values", "order"))
+        values = unpack(np.ascontiguousarray(values.swapaxes(0, 1)))
+        alignment = parts.align(picture.canvas, points, values, order, placements)
+        measures, light = cues.measure(picture.canvas, values, alignment)
+        picture.placed.update(zip(views.tolist(), zip(alignment.warps, light, strict=True), strict=True))
+        return np.array([rough, *measures]).T
 
     def placed(self, picture: Picture, views: Array) -> tuple[Array, Array]:
         """The warps and the light of views that have been scored on this picture."""
@@ -80,3 +79,10 @@ class Dense(Feature):
         picture = self.prepare(self.recall(gallery, view))
         self.score(picture, np.array([other]))
         return picture.placed[other]
+
+
+def _study(gallery: Gallery, view: int, blind: Array | None = None) -> Arrays:
+    maps, mask = make_maps(gallery.image(view)), gallery.mask(view)
+    return windows.view_weights(unpack(maps), mask, False if blind is None else blind) | choose_points(
+        maps, mask, blind
+    )

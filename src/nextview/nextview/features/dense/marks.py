@@ -9,16 +9,17 @@ import cv2
 import numpy as np
 
 from nextview.features.base import Arrays
-from nextview.features.dense.maps import CENTRE, SIZE, colours, shrink
-from nextview.features.dense.parts import Canvas, homogeneous, offsets
+from nextview.features.dense.maps import CENTRE, COLOUR, SIZE, colours, shrink
+from nextview.features.dense.parts import Canvas, Slides, homogeneous, locate
+from nextview.features.dense.points import evenly
 from nextview.geometry import Array
 
 TOLERANCE = np.array([0.4, 0.22, 0.22], np.float32)
 """A difference of brightness or colour this large, in log units, is more than shading and noise."""
-MARK_POINTS, CONTEXT_POINTS = 32, 16
+MARK_POINTS, CONTEXT_POINTS = 24, 12
 SMALLEST, FULL_SIZE = 5, 20
 """A mark's area in map pixels: the least that counts, and that from which it counts in full."""
-_SLIDES, _STEPS = offsets(5, 1)
+_SLIDES = Slides(4, 1, 0.002)
 _MEANS = np.repeat(np.diag([1 / MARK_POINTS, 1 / CONTEXT_POINTS]), [MARK_POINTS, CONTEXT_POINTS], 0).astype(np.float32)
 _BOX = np.ones((3, 3), np.uint8)
 
@@ -67,7 +68,10 @@ class Mark:
         """Points on the mark and round it, with the colours that it and its rival show there."""
         around = (cv2.dilate(self.region.view(np.uint8), _BOX, iterations=4) > 0) & self.sheet.solid & self.rival.solid
         around &= ~self.region
-        picks = [_evenly(self.region, MARK_POINTS), _evenly(around if around.any() else self.region, CONTEXT_POINTS)]
+        picks = [
+            evenly(np.argwhere(self.region), MARK_POINTS),
+            evenly(np.argwhere(around if around.any() else self.region), CONTEXT_POINTS),
+        ]
         rows, columns = np.concatenate(picks).T
         return {
             "points": np.stack([columns, rows], 1).astype(np.uint8),
@@ -99,8 +103,8 @@ def look_for(canvas: Canvas, marks: Arrays, warps: Array, light: Array) -> tuple
 
     A fit is 1 for a perfect match, and 0 for one no better than the other's. A covered place fits neither.
     """
-    index = canvas.index(homogeneous(marks["points"]), warps)
-    found = canvas.colours.take(index[:, None] + _STEPS[:, None], axis=1)
+    index = locate(homogeneous(marks["points"]), warps)
+    found = canvas.read(index[:, None] + _SLIDES.steps[:, None], COLOUR)
     expected = np.moveaxis(marks["colours"] + (light / TOLERANCE)[:, None, None], -1, 0)
     found *= (1 / TOLERANCE)[:, None, None, None]
     differences = found[:, :, None] - expected[:, :, :, None]
@@ -109,17 +113,12 @@ def look_for(canvas: Canvas, marks: Arrays, warps: Array, light: Array) -> tuple
     if unbacked.any():  # Where the rival has nothing, anything may show, so only the surroundings speak for it.
         alike[:, 1] = np.where(unbacked[:, None], alike[:, 1, :, MARK_POINTS:].mean(-1, keepdims=True), alike[:, 1])
     own, context = np.moveaxis(alike @ _MEANS, -1, 0)
-    best = (own + 0.5 * context - 0.002 * np.square(_SLIDES).sum(1)).argmax(-1)[..., None]
+    best = (own + 0.5 * context - _SLIDES.costs).argmax(-1)[..., None]
     own, context = (np.take_along_axis(part, best, -1)[..., 0] for part in (own, context))
     chance = np.where(unbacked, 0.3, 1 / (1 + np.square(marks["colours"][:, 0] - marks["colours"][:, 1]).sum(-1)))
     chance = chance @ _MEANS[:, :1]
     fits = (own - chance) / (1 - chance) * np.clip((context - 0.25) / 0.2, 0, 1)
     return fits[:, 0], fits[:, 1]
-
-
-def _evenly(region: Array, count: int) -> Array:
-    pixels = np.argwhere(region)
-    return pixels[((np.arange(count) + 0.5) * len(pixels) / count).astype(int)]
 
 
 def _agree(first: Sheet, second: Sheet, region: Array) -> bool:
