@@ -90,7 +90,7 @@ def distinct(pairs: list[Pair]) -> list[Pair]:
 def differing(model: Model, view: int, other: int) -> Array:
     """The places in a taught view where another differs from it, as a coarse boolean map of the whole crop."""
     gallery, dense = model.gallery, model.extractors.get("dense")
-    placement = dense.overlay(gallery, other, view) if isinstance(dense, Dense) else ()
+    placement = dense.overlay(gallery, other, view) if isinstance(dense, Dense) else None
     own = Sheet.of(gallery.image(view), gallery.mask(view))
-    theirs = Sheet.of(gallery.image(other), gallery.mask(other), *placement)
+    theirs = Sheet.of(gallery.image(other), gallery.mask(other), placement)
     return own.unlike(theirs) | theirs.unlike(own)

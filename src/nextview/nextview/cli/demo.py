@@ -8,7 +8,7 @@ import numpy as np
 import nextview
 from nextview import render
 from nextview.belief import Outcome
-from nextview.cli.options import add_settings, estimate_fields, output_file, print_json, settings_from
+from nextview.cli.options import add_settings, estimate_fields, picture_file, print_json, settings_from
 from nextview.pictures.episode import save_episode
 from nextview.pictures.steps import Frame, step_line, verdict
 from nextview.simulation import RenderedStage, Step, random_start, until_decided, walk
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="quiver_lamp",
         help="What stands on the table; only the first four are taught (default: %(default)s)",
     )
-    parser.add_argument("--picture", type=output_file, metavar="FILE", help="Save a picture of the episode")
+    parser.add_argument("--picture", type=picture_file, metavar="FILE", help="Save a picture of the episode")
     add_settings(parser)
 
 

@@ -5,7 +5,7 @@ from math import degrees
 from pathlib import Path
 from typing import Any
 
-from nextview.cli.options import output_file, print_json, spare_inputs
+from nextview.cli.options import picture_file, print_json, spare_inputs
 from nextview.inspection import ALIKE, NEAR, Coverage, Pair, coverage, distinct, pairs_of
 from nextview.model import Model, load
 
@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
     parser.add_argument("objects", nargs="*", metavar="NAME", help="Only these objects (default: all)")
     parser.add_argument(
-        "--picture", type=output_file, metavar="FILE", help="Draw the gaps, and where look-alikes differ"
+        "--picture", type=picture_file, metavar="FILE", help="Draw the gaps, and where look-alikes differ"
     )
 
 

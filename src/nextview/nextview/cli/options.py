@@ -61,6 +61,12 @@ def output_file(text: str) -> Path:
     return path
 
 
+def picture_file(text: str) -> Path:
+    if not text.lower().endswith((".png", ".jpg", ".jpeg")):
+        raise argparse.ArgumentTypeError(f"{text} must end in .png or .jpg")
+    return output_file(text)
+
+
 def spare_inputs(output: Path | None, *inputs: Path | None) -> None:
     """Refuse to write a result over one of the files that it is made from."""
     if output is not None and any(path is not None and path.resolve() == output.resolve() for path in inputs):

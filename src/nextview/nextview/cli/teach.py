@@ -42,9 +42,8 @@ def run(args: argparse.Namespace) -> int:
     views = read_source(args.sources, BagHints.from_arguments(args), args.up)
     background = read_image(args.background) if args.background else None
 
-    model = Model.from_gallery(
-        keep_views(views, kept, background, progress=sys.stderr.isatty()), features, progress=True
-    )
+    progress = sys.stderr.isatty()
+    model = Model.from_gallery(keep_views(views, kept, background, progress), features, progress)
     backup = None if changing else _back_up(args.output, model.names)
     model.save(args.output)
 
