@@ -11,7 +11,7 @@ from nextview.matching import prefixed, under
 from nextview.poses import Poses
 from nextview.twins import Twins
 
-DERIVATION = 2
+DERIVATION = 3
 """Raise this with any change to what is derived, or to its meaning. Older models then derive it again on loading."""
 
 
@@ -24,7 +24,7 @@ class Knowledge:
     calibration: Calibration
 
     def arrays(self) -> Arrays:
-        tables = {part.name: vars(getattr(self, part.name)) for part in fields(self)[1:]}
+        tables = {part.name: _columns(getattr(self, part.name)) for part in fields(self)[1:]}
         return prefixed({name: feature.arrays for name, feature in self.extractors.items()} | tables)
 
     @classmethod
@@ -32,3 +32,7 @@ class Knowledge:
         extractors = {name: feature_class(name)(under(arrays, name)) for name in feature_names(features)}
         kinds: dict[str, Any] = {part.name: part.type for part in fields(cls)[1:]}
         return cls(extractors, **{name: kind(**under(arrays, name)) for name, kind in kinds.items()})
+
+
+def _columns(table: Any) -> Arrays:
+    return {column.name: getattr(table, column.name) for column in fields(table)}

@@ -21,7 +21,8 @@ class ParticleFilter:
         self.rows = rows_of(band)
         self.edges = np.clip((np.append(self.rows, self.rows[-1] + 1) - 0.5) * STEP, *band)
         heights = np.diff(self.edges) + 1e-9
-        self.uniform = np.repeat(heights / heights.sum() / COLUMNS, COLUMNS).astype(np.float32)
+        self.row_elevations = np.clip(self.rows * STEP, *band)
+        self.uniform = np.tile(heights[:, None] / heights.sum() / COLUMNS, COLUMNS).astype(np.float32)
         self.objects: list[int] = []
         self.azimuths = self.elevations = np.empty((0, count), np.float32)
 
@@ -40,11 +41,10 @@ class ParticleFilter:
 
     def densities(self) -> dict[int, Array]:
         """Each followed object's pose, as mass on the grid (rows, COLUMNS)."""
+        counts = (np.bincount(cells, minlength=self.uniform.size).astype(np.float32) for cells in self._cells())
         return {
-            index: ((1 - LOST) / self.count * np.bincount(cells, minlength=len(self.uniform)) + LOST * self.uniform)
-            .astype(np.float32)
-            .reshape(-1, COLUMNS)
-            for index, cells in zip(self.objects, self._cells(), strict=True)
+            index: (1 - LOST) / self.count * count.reshape(-1, COLUMNS) + LOST * self.uniform
+            for index, count in zip(self.objects, counts, strict=True)
         }
 
     def update(self, likelihoods: dict[int, Array]) -> dict[int, Array]:
@@ -59,7 +59,7 @@ class ParticleFilter:
         for row, (index, grid) in enumerate(likelihoods.items()):
             at, old_azimuths, old_elevations = cells.get(index, nothing)
             kept = grid.ravel().take(at) * np.float32((1 - LOST) / self.count)
-            fresh = grid.ravel() * self.uniform * np.float32(LOST if len(at) else 1)
+            fresh = (grid * self.uniform).ravel() * np.float32(LOST if len(at) else 1)
             products[index] = (np.bincount(at, kept, len(fresh)) + fresh).reshape(grid.shape)
             picks = self._systematic(np.concatenate([kept, fresh]))
             split = np.searchsorted(picks, len(at))

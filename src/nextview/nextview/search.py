@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextview.features.dense import Dense
+from nextview import evidence
 from nextview.geometry import Array
 from nextview.matching import Comparison, shortlist
 from nextview.model import Model
@@ -12,17 +12,30 @@ from nextview.model import Model
 FIRST_SHORTLIST, LATER_SHORTLIST = 24, 12
 CROWDING = 0.8
 """Nats that a view loses, in the queue for the shortlist, for each better one of the same object."""
-MARKED_VIEWS = 4
+MARK_FAVOUR = 1.5
+"""Nats that a view gains there for bearing a mark, so that on a round object it is not lost among its equals."""
 
 
 @dataclass(frozen=True)
 class Findings:
-    likeness: dict[int, Array]
-    """For each object with a scored view, the likeness of all its views, in nats."""
-    floor: float
-    """What any other object may be taken to score."""
-    marks: dict[int, float]
-    """The evidence of marks, for the views that hold one that was looked for."""
+    """Likeness is in nats."""
+
+    views: dict[int, Array]
+    """For each object with a closely compared view, the likeness of all its views."""
+    scored: Array
+    """The views that were compared closely."""
+    best: Array
+    """Each object's likeness at its best view. One that was not compared closely gets the worst of those that were."""
+    typical: Array
+    """What is typical of each object's best view."""
+
+    def familiarity(self, model: Model, likeness: Array) -> Array:
+        """For each object, if this is its likeness, the evidence that it is there rather than something untaught."""
+        families = model.knowledge.twins.families
+        leaders = families == families[self.best.argmax()]
+        others = np.where(leaders, self.best[~leaders].max(initial=-np.inf), self.best.max())
+        signs = evidence.signs(likeness, others, self.typical)
+        return evidence.familiarity(signs, model.knowledge.calibration.familiarity[:-1])
 
 
 def search(model: Model, comparison: Comparison, objects: Array, favour: dict[int, Array], count: int) -> Findings:
@@ -31,29 +44,28 @@ def search(model: Model, comparison: Comparison, objects: Array, favour: dict[in
     sizes = np.diff(gallery.starts)[objects]
     ends = np.cumsum(sizes)
     views = np.repeat(gallery.starts[objects] - ends + sizes, sizes) + np.arange(ends[-1])
-    spans = {index: slice(end - size, end) for index, size, end in zip(objects.tolist(), sizes, ends, strict=True)}
     proxies, inverse = np.unique(twins.proxies[views], return_inverse=True)
+    places = {index: inverse[end - size : end] for index, size, end in zip(objects.tolist(), sizes, ends, strict=True)}
 
     rough = comparison.screen(proxies)
     if rough is None:
         scored, rough = np.arange(len(proxies)), np.zeros(len(proxies))
     else:
         rough, bonus = rough * calibration.rough_slope, np.zeros(len(proxies))
-        for index in favour.keys() & spans.keys():
-            bonus[inverse[spans[index]]] = np.maximum(bonus[inverse[spans[index]]], favour[index])
-        scored = shortlist(rough + bonus, gallery.objects[proxies], count, CROWDING)
+        for index in favour.keys() & places.keys():
+            bonus[places[index]] = np.maximum(bonus[places[index]], favour[index])
+        scored = shortlist(
+            rough + bonus + MARK_FAVOUR * twins.marked[proxies], gallery.objects[proxies], count, CROWDING
+        )
     scores = np.full(len(proxies), -np.inf)
     scores[scored] = comparison.cues(proxies[scored]) @ calibration.weights
 
-    likeness = {}
+    likeness, best = {}, np.full(len(model.names), scores[scored].min())
+    typical = calibration.typical[gallery.starts[:-1]]
     for index in np.unique(gallery.objects[views[np.isfinite(scores[inverse])]]).tolist():
-        own, guess = scores[inverse[spans[index]]], rough[inverse[spans[index]]]
-        known = np.isfinite(own)
-        guess = np.minimum(guess + (own[known] - guess[known]).mean(), own[known].max())
+        own, guess = scores[places[index]], rough[places[index]]
+        known, top = np.isfinite(own), own.argmax()
+        guess = np.minimum(guess + (own[known] - guess[known]).sum() / known.sum(), own[top])
         likeness[index] = np.where(known, own, guess).astype(np.float32)
-
-    marks: dict[int, float] = {}
-    if isinstance(dense := model.extractors.get("dense"), Dense):
-        best = proxies[scored[np.argsort(-scores[scored])[:MARKED_VIEWS]]]
-        marks = twins.evidence(*twins.look(dense, comparison.pictures["dense"], best))
-    return Findings(likeness, float(scores[scored].min()), marks)
+        best[index], typical[index] = own[top], calibration.typical[gallery.starts[index] + top]
+    return Findings(likeness, proxies[scored], best, typical)

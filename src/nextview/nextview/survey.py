@@ -1,12 +1,11 @@
 """Comparing each taught view with its neighbours and with its rivals' views, once, at teaching."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from nextview.features.base import Feature
-from nextview.features.dense import Dense
 from nextview.gallery import Gallery
 from nextview.geometry import Array, view_gap
 from nextview.lookalikes import Lookalikes, resolved
@@ -76,12 +75,12 @@ def survey(
         comparison = Comparison(extractors, recalled)
         compared, inverse = np.unique(twins.proxies[[view, *near[view], *counterparts[view]]], return_inverse=True)
         cues.append(comparison.cues(compared)[inverse].astype(np.float32))
-        if isinstance(dense := extractors.get("dense"), Dense):
-            marks, fits, _ = twins.look(dense, comparison.pictures["dense"], compared)
+        if len(mistaken):
+            marks, fits, _ = twins.look(comparison.pictures["dense"], compared)
             for mark, fit in zip(marks, fits, strict=True):
                 if gallery.objects[view] not in gallery.objects[twins.holders_of(mark)]:
                     mistaken[mark] = max(mistaken[mark], fit)
-    return Survey(gallery, replace(twins, mistaken=mistaken), closest, counterparts, near, np.stack(cues))
+    return Survey(gallery, twins.tested(mistaken), closest, counterparts, near, np.stack(cues))
 
 
 def _counterparts(gallery: Gallery, rivals: Rivals, twins: Twins, index: int, others: Array) -> Array:

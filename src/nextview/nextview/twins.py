@@ -5,13 +5,15 @@ tell them apart, and noise elsewhere never does.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from nextview.features.dense import Dense
 from nextview.features.dense.feature import Picture
+from nextview.features.dense.light import Placement
 from nextview.features.dense.marks import CONTEXT_POINTS, MARK_POINTS, Sheet, find_marks, look_for
 from nextview.gallery import Gallery
 from nextview.geometry import Array
@@ -44,6 +46,11 @@ class Twins:
     backed: Array
     size: Array
 
+    @cached_property
+    def marked(self) -> Array:
+        """For each view, whether any mark lies in it."""
+        return np.bincount(self.frames, minlength=len(self.proxies)) > 0
+
     @classmethod
     def none(cls, gallery: Gallery) -> Self:
         return cls.of(np.arange(len(gallery.names)), np.arange(len(gallery)), [])
@@ -66,14 +73,14 @@ class Twins:
     @classmethod
     def find(cls, gallery: Gallery, dense: Dense, rivals: Rivals) -> Self:
         families, proxies = np.arange(len(gallery.names)), np.arange(len(gallery))
-        placed: dict[int, dict[int, tuple[Array, Array]]] = defaultdict(dict)
+        placed: dict[int, dict[int, Placement]] = defaultdict(dict)
 
-        def sheet(view: int, *placement: Array) -> Sheet:
-            return Sheet.of(gallery.image(view), gallery.mask(view), *placement)
+        def sheet(view: int, placement: Placement | None = None) -> Sheet:
+            return Sheet.of(gallery.image(view), gallery.mask(view), placement)
 
-        def compare(view: int, other: int) -> tuple[float, tuple[Array, Array]]:
+        def compare(view: int, other: int) -> tuple[float, Placement]:
             placement = dense.overlay(gallery, view, other)
-            return sheet(view, *placement).difference(sheet(other)), placement
+            return sheet(view, placement).difference(sheet(other)), placement
 
         for index, near in enumerate(rivals.near[:, :MOST_RIVALS]):
             views = gallery.views_of(index)
@@ -90,22 +97,20 @@ class Twins:
 
         marks = []
         for proxy, members in sorted(placed.items()):
-            sheets = {proxy: sheet(proxy)} | {view: sheet(view, *placement) for view, placement in members.items()}
+            sheets = {proxy: sheet(proxy)} | {view: sheet(view, placement) for view, placement in members.items()}
             if found := find_marks(sheets):
                 marks += [(proxy, mark.arrays(), mark.holders) for mark in found]
                 dense.overlook(gallery, proxy, np.any([mark.region for mark in found], axis=0))
         return cls.of(families, proxies, marks)
 
-    def look(self, dense: Dense, picture: Picture, proxies: Array) -> tuple[Array, Array, Array]:
+    def look(self, picture: Picture, proxies: Array) -> tuple[Array, Array, Array]:
         """The marks that lie in these scored views, and how well each and its rival fit the picture."""
         first, last = np.searchsorted(self.frames, [proxies, proxies + 1])
         if not (marked := last > first).any():
             return np.empty(0, int), np.empty(0), np.empty(0)
         marks = np.concatenate([np.arange(*ends) for ends in zip(first[marked], last[marked], strict=True)])
-        owner = np.repeat(np.arange(marked.sum()), (last - first)[marked])
-        warps, light = dense.placed(picture, proxies[marked])
         tables = {name: getattr(self, name)[marks] for name in ("points", "colours", "backed")}
-        return marks, *look_for(picture.canvas, tables, warps[owner], light[owner])
+        return marks, *look_for(picture.canvas, tables, *picture.placed(self.frames[marks]))
 
     def evidence(self, marks: Array, fits: Array, rival_fits: Array) -> dict[int, float]:
         """The log-likelihood ratio, from what `look` gave, of each view that holds one of these marks.
@@ -121,6 +126,18 @@ class Twins:
             for view in self.holders_of(mark).tolist():
                 views[view] += nats
         return views
+
+    def tested(self, mistaken: Array) -> Self:
+        """With each mark's `mistaken`, and without the plain marks whose place a distinct one already watches."""
+        centres, distinct = self.points[:, :MARK_POINTS].mean(1), mistaken < DISTINCT
+        kept = distinct.copy()
+        for mark in np.flatnonzero(~distinct):
+            others = slice(*np.searchsorted(self.frames, self.frames[mark] + np.arange(2)))
+            kept[mark] = not (distinct[others] & (np.abs(centres[others] - centres[mark]).max(1) < 3)).any()
+        holders = self.holders[kept[self.holders[:, 0]]]
+        holders[:, 0] = np.cumsum(kept)[holders[:, 0]] - 1
+        tables = {name: getattr(self, name)[kept] for name in ("frames", "points", "colours", "backed", "size")}
+        return replace(self, holders=holders, mistaken=mistaken[kept], **tables)
 
     def holders_of(self, mark: int) -> Array:
         return self.holders[slice(*np.searchsorted(self.holders[:, 0], [mark, mark + 1])), 1]

@@ -2,16 +2,17 @@
 
 import numpy as np
 
+from nextview.features.dense.light import Light
 from nextview.features.dense.maps import COLOUR, EDGES, ENERGY, RELIEF
-from nextview.features.dense.parts import Alignment, Canvas, light_offset
+from nextview.features.dense.parts import Alignment, Canvas
 from nextview.features.dense.points import INSIDE, OUTLINE
 from nextview.geometry import Array
 
 _BRIGHTNESS, _HUE = slice(0, 1), slice(1, 3)
 
 
-def measure(canvas: Canvas, values: Array, alignment: Alignment) -> tuple[list[Array], Array]:
-    """One array (views,) for each cue, higher for more alike, and the light's offset (views, 3)."""
+def measure(canvas: Canvas, values: Array, alignment: Alignment) -> tuple[list[Array], Light]:
+    """One array (views,) for each cue, higher for more alike, and the change of light that each view implies."""
     warped, slid = canvas.read(alignment.warped), canvas.read(alignment.slid)
     cues = []
     for seen in (warped, slid):
@@ -20,18 +21,18 @@ def measure(canvas: Canvas, values: Array, alignment: Alignment) -> tuple[list[A
     cues.append(-np.abs(slid[ENERGY, :, INSIDE] - values[ENERGY, :, INSIDE]).mean(1))
 
     seen, taught = slid[COLOUR, :, INSIDE], values[COLOUR, :, INSIDE]
-    light = light_offset(seen - taught)
-    return [*cues, *_colour(seen, taught, light), *_strain(alignment.warps)], light[..., 0].T
+    light = Light.between(taught, seen)
+    return [*cues, *_colour(seen, light.on(taught), light), *_strain(alignment.warps)], light
 
 
-def _colour(seen: Array, taught: Array, light: Array) -> list[Array]:
+def _colour(seen: Array, taught: Array, light: Light) -> list[Array]:
     """The pattern of colour, the mix of colours wherever they lie, and how far the light would have had to change."""
-    residue = np.square(seen - taught - light)
+    residue = np.square(seen - taught)
     centred = (part - part.mean(2, keepdims=True) for part in (seen, taught))
     quantiles = np.sort(seen[..., ::2]) - np.sort(taught[..., ::2])
     quarter = quantiles.shape[2] // 4
     mix = np.abs(quantiles - quantiles[..., quarter:-quarter].mean(2, keepdims=True)).mean(2)
-    tint = np.square(light[_HUE, :, 0]).sum(0)
+    tint = np.square(light.offset[_HUE, :, 0]).sum(0) + 0.3 * np.square(light.gamma[:, 0] - 1)
     return [
         *(
             -np.log(0.1 + (part / (part + scale)).mean(1))
@@ -42,7 +43,7 @@ def _colour(seen: Array, taught: Array, light: Array) -> list[Array]:
         -np.log(0.03 + mix[1] + mix[2]),
         -np.log(0.002 + tint),
         -np.sqrt(0.02 + tint),
-        -np.sqrt(0.05 + np.square(light[0, :, 0])),
+        -np.sqrt(0.05 + np.square(light.offset[0, :, 0])),
     ]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from nextview.features.base import Arrays, Feature
 from nextview.features.dense import cues, parts, windows
+from nextview.features.dense.light import Light, Placement
 from nextview.features.dense.maps import make_maps, shrink, unpack
 from nextview.features.dense.points import choose_points
 from nextview.framing import Crop
@@ -20,11 +21,17 @@ MOST_BASIS_VIEWS = 3000
 
 @dataclass(frozen=True)
 class Picture:
-    """One picture, ready to be matched. `placed` remembers the warp and light of each view that has been scored."""
+    """One picture, ready to be matched. `scored` remembers each batch of views, with its warps and light."""
 
     windows: windows.Windows
     canvas: parts.Canvas
-    placed: dict[int, tuple[Array, Array]] = field(default_factory=dict)
+    scored: list[tuple[Array, Array, Light]] = field(default_factory=list)
+
+    def placed(self, views: Array) -> Placement:
+        """The warps and the light of views that were in the latest batch."""
+        batch, warps, light = self.scored[-1]
+        at = (views[:, None] == batch).argmax(1)
+        return warps[at], light.of(at)
 
 
 class Dense(Feature):
@@ -66,19 +73,14 @@ class Dense(Feature):
         values = unpack(np.ascontiguousarray(values.swapaxes(0, 1)))
         alignment = parts.align(picture.canvas, points, values, order, placements)
         measures, light = cues.measure(picture.canvas, values, alignment)
-        picture.placed.update(zip(views.tolist(), zip(alignment.warps, light, strict=True), strict=True))
+        picture.scored.append((views, alignment.warps, light))
         return np.array([rough, *measures]).T
 
-    def placed(self, picture: Picture, views: Array) -> tuple[Array, Array]:
-        """The warps and the light of views that have been scored on this picture."""
-        warps, light = zip(*(picture.placed[view] for view in views.tolist()), strict=True)
-        return np.stack(warps), np.stack(light)
-
-    def overlay(self, gallery: Gallery, view: int, other: int) -> tuple[Array, Array]:
+    def overlay(self, gallery: Gallery, view: int, other: int) -> Placement:
         """The warp and light that lay the `other` taught view on this one."""
         picture = self.prepare(self.recall(gallery, view))
         self.score(picture, np.array([other]))
-        return picture.placed[other]
+        return picture.placed(np.array([other]))
 
 
 def _study(gallery: Gallery, view: int, blind: Array | None = None) -> Arrays:

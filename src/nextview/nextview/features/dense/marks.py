@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from nextview.features.base import Arrays
+from nextview.features.dense.light import Light, Placement
 from nextview.features.dense.maps import CENTRE, COLOUR, SIZE, colours, shrink
 from nextview.features.dense.parts import Canvas, Slides, homogeneous, locate
 from nextview.features.dense.points import evenly
@@ -21,6 +22,7 @@ SMALLEST, FULL_SIZE = 5, 20
 """A mark's area in map pixels: the least that counts, and that from which it counts in full."""
 _SLIDES = Slides(4, 1, 0.002)
 _MEANS = np.repeat(np.diag([1 / MARK_POINTS, 1 / CONTEXT_POINTS]), [MARK_POINTS, CONTEXT_POINTS], 0).astype(np.float32)
+_PER_TOLERANCE = 1 / TOLERANCE[:, None, None]
 _BOX = np.ones((3, 3), np.uint8)
 
 
@@ -32,14 +34,15 @@ class Sheet:
     solid: Array
 
     @classmethod
-    def of(cls, image: Array, mask: Array, warp: Array | None = None, light: Array | None = None) -> "Sheet":
-        """With the warp and light of an Alignment, the picture is laid on the view that was aligned to it."""
+    def of(cls, image: Array, mask: Array, placement: Placement | None = None) -> "Sheet":
+        """With the `placement` of another view on this picture, the picture is laid on that view."""
         colour, solid = colours(image), shrink(mask)
-        if warp is not None:
+        if placement is not None:
+            (warp,), light = placement
             matrix = np.column_stack([warp[:2].T, warp[2] + CENTRE - CENTRE * warp[:2].sum(0)])
-            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             colour, solid = (
-                cv2.warpAffine(part, matrix, (SIZE, SIZE), flags=flags) for part in (colour - light, solid)
+                cv2.warpAffine(part, matrix, (SIZE, SIZE), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+                for part in ((colour - light.offset.ravel()) / light.gamma, solid)
             )
         return cls(colour / TOLERANCE, solid > 160)
 
@@ -75,7 +78,7 @@ class Mark:
         rows, columns = np.concatenate(picks).T
         return {
             "points": np.stack([columns, rows], 1).astype(np.uint8),
-            "colours": np.stack([self.sheet.colours[rows, columns], self.rival.colours[rows, columns]]),
+            "colours": np.stack([self.sheet.colours[rows, columns], self.rival.colours[rows, columns]]) * TOLERANCE,
             "backed": self.rival.solid[rows, columns],
             "size": np.float32(min(1, self.region.sum() / FULL_SIZE)),
         }
@@ -98,26 +101,25 @@ def find_marks(sheets: dict[int, Sheet]) -> list[Mark]:
     return marks
 
 
-def look_for(canvas: Canvas, marks: Arrays, warps: Array, light: Array) -> tuple[Array, Array]:
-    """How well the picture shows each mark, and how well its rival, at the best small shift for each.
+def look_for(canvas: Canvas, marks: Arrays, warps: Array, light: Light) -> tuple[Array, Array]:
+    """The share of each mark that the picture shows, and the share of its rival, at the best small shift for each.
 
-    A fit is 1 for a perfect match, and 0 for one no better than the other's. A covered place fits neither.
+    A point fits a colour within about half the distance from mark to rival. A covered place fits neither.
     """
     index = locate(homogeneous(marks["points"]), warps)
-    found = canvas.read(index[:, None] + _SLIDES.steps[:, None], COLOUR)
-    expected = np.moveaxis(marks["colours"] + (light / TOLERANCE)[:, None, None], -1, 0)
-    found *= (1 / TOLERANCE)[:, None, None, None]
-    differences = found[:, :, None] - expected[:, :, :, None]
-    alike = 1 / (1 + np.einsum("c...,c...->...", differences, differences))
+    found = canvas.read(index[:, None] + _SLIDES.steps[:, None], COLOUR) * _PER_TOLERANCE[..., None]
+    expected = np.stack([light.on(colour) * _PER_TOLERANCE for colour in marks["colours"].transpose(1, 3, 0, 2)], 2)
     unbacked = ~marks["backed"]
+    leeway = np.maximum(np.square(expected[:, :, 0] - expected[:, :, 1]).sum(0) / 4, 0.3)
+    leeway[:, MARK_POINTS:], leeway[unbacked] = 2, 1
+    differences = found[:, :, None] - expected[:, :, :, None]
+    alike = 1 / (1 + np.square(np.einsum("c...,c...->...", differences, differences) / leeway[:, None, None]))
     if unbacked.any():  # Where the rival has nothing, anything may show, so only the surroundings speak for it.
         alike[:, 1] = np.where(unbacked[:, None], alike[:, 1, :, MARK_POINTS:].mean(-1, keepdims=True), alike[:, 1])
     own, context = np.moveaxis(alike @ _MEANS, -1, 0)
     best = (own + 0.5 * context - _SLIDES.costs).argmax(-1)[..., None]
     own, context = (np.take_along_axis(part, best, -1)[..., 0] for part in (own, context))
-    chance = np.where(unbacked, 0.3, 1 / (1 + np.square(marks["colours"][:, 0] - marks["colours"][:, 1]).sum(-1)))
-    chance = chance @ _MEANS[:, :1]
-    fits = (own - chance) / (1 - chance) * np.clip((context - 0.25) / 0.2, 0, 1)
+    fits = own * np.clip((context - 0.25) / 0.2, 0, 1)
     return fits[:, 0], fits[:, 1]
 
 

@@ -6,6 +6,7 @@ from typing import Self
 import cv2
 import numpy as np
 
+from nextview.features.dense.light import Light
 from nextview.features.dense.maps import CENTRE, COLOUR, EDGES, SIZE
 from nextview.features.dense.points import INSIDE, OUTLINE, PART_POINTS, PARTS, POINTS
 from nextview.geometry import Array
@@ -76,10 +77,10 @@ def align(canvas: Canvas, points: Array, values: Array, order: Array, placements
     warps = np.zeros((count, 3, 2), np.float32)
     warps[:, 0, 0], warps[:, 1, 1], warps[:, 2] = placements[:, 0], placements[:, 0], placements[:, 1:]
     warped = locate(points, warps)
-    light = light_offset(canvas.read(warped[:, INSIDE], COLOUR) - values[COLOUR, :, INSIDE])
+    light = Light.between(values[COLOUR, :, INSIDE][..., ::3], canvas.read(warped[:, INSIDE][:, ::3], COLOUR))
 
     weights = np.full((8, count, POINTS), -0.5, np.float32)
-    weights[:4], weights[4:7] = values[EDGES], (values[COLOUR] + light) * _COLOUR_WEIGHTS
+    weights[:4], weights[4:7] = values[EDGES], light.on(values[COLOUR]) * _COLOUR_WEIGHTS
     weights[4:, :, OUTLINE] = 0
     by_part = (order + POINTS * np.arange(count)[:, None]).reshape(count, PARTS, PART_POINTS)
     weights = cv2.merge(list(weights)).reshape(-1, 8).take(by_part, 0).reshape(count, PARTS, -1, 1)
@@ -96,12 +97,3 @@ def align(canvas: Canvas, points: Array, values: Array, order: Array, placements
         warped = locate(points, warps)
     slid.put(by_part, starts + slides.steps[best][..., None])
     return Alignment(warps, warped, slid)
-
-
-def light_offset(differences: Array) -> Array:
-    """The mean (3, views, 1) of colour differences (3, views, n), with little weight on those that disagree."""
-    offset = np.zeros((3, 1, 1), np.float32)
-    for _ in range(2):
-        trust = 1 / (0.04 + np.square(differences - offset).sum(0))
-        offset = (np.einsum("cvn,vn->cv", differences, trust) / trust.sum(1))[..., None]
-    return offset

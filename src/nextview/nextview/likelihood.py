@@ -1,0 +1,58 @@
+"""One picture's likelihood over each object's grid of poses: from its overall appearance, and from its marks."""
+
+import numpy as np
+
+from nextview.geometry import Array
+from nextview.matching import Comparison
+from nextview.model import Model
+from nextview.poses import COLUMNS
+from nextview.search import Findings
+from nextview.twins import MOST_NATS
+
+POSE_NATS = 9.0
+"""The most that one view's appearance can count against a pose."""
+MARKED_VIEWS = 5
+
+
+def appearance(model: Model, findings: Findings, index: int, rows: Array, power: float) -> Array:
+    """The likelihood, peaking at 1, raised to `power`. It is flat for an object that was not compared closely."""
+    poses, calibration = model.knowledge.poses, model.knowledge.calibration
+    if index not in findings.views:
+        return np.ones((len(rows), COLUMNS), np.float32)
+    grid = (poses.interpolate(index, findings.views[index]) + calibration.bulges[index])[poses.select(rows)]
+    return np.exp(np.maximum((grid - grid.max()) * np.float32(calibration.sharpness * power), -POSE_NATS))
+
+
+def marks(
+    model: Model, comparison: Comparison, findings: Findings, poses: dict[int, Array], rows: Array
+) -> dict[int, Array]:
+    """The likelihood ratio of marks for those of some twins that have any in sight, given a guess at each one's pose.
+
+    Between a taught view that shows a mark and one that does not, the mark may or may not show. So seeing it counts
+    wherever any view round the pose shows it, but missing it only where most of them do.
+    """
+    twins, gallery, grid = model.knowledge.twins, model.gallery, model.knowledge.poses
+    shares = np.zeros(len(findings.scored))
+    for index, pose in poses.items():
+        proxies = twins.proxies[gallery.starts[index] : gallery.starts[index + 1]]
+        shares = np.maximum(
+            shares, (findings.scored[:, None] == proxies) @ grid.shares(index, rows, pose, len(proxies))
+        )
+    shares *= twins.marked[findings.scored]
+    likeliest = np.argsort(-shares)[:MARKED_VIEWS]
+    held = twins.evidence(
+        *twins.look(comparison.pictures["dense"], findings.scored[likeliest[shares[likeliest] > 0.01]])
+    )
+
+    nats: dict[int, Array] = {}
+    for view, value in held.items():
+        if (index := int(gallery.objects[view])) in poses:
+            nats.setdefault(index, np.zeros(len(gallery.views_of(index)), np.float32))[view - gallery.starts[index]] = (
+                value
+            )
+    ratios = {}
+    for index, values in nats.items():
+        seen = grid.interpolate(index, np.exp(values.clip(0, 4 * MOST_NATS))) if values.max() > 0 else 1
+        missed = grid.interpolate(index, (-values / MOST_NATS).clip(0, 1))
+        ratios[index] = (seen * np.exp(-MOST_NATS * np.square(((missed - 0.1) / 0.6).clip(0, 1))))[grid.select(rows)]
+    return ratios

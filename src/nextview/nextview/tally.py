@@ -1,0 +1,47 @@
+"""The evidence of an episode's views, added up so that nearby and repeated views count for less."""
+
+import numpy as np
+
+from nextview import evidence
+from nextview.evidence import UNKNOWN_PRIOR, Calibration
+from nextview.geometry import Array, Move, view_gap
+from nextview.twins import MOST_NATS
+
+
+class Tally:
+    def __init__(self, calibration: Calibration, objects: int, candidates: Array) -> None:
+        self.calibration = calibration
+        self.prior = np.full(objects, -np.inf)
+        self.prior[candidates] = 0
+        self.path = np.empty((0, 2))
+        """The pan and the rise of each view, relative to the first."""
+        self.shares = np.empty(0)
+        """How much of a whole view each view counts for."""
+        self.record: list[Array] = []
+        """For each view and object: the evidence of its appearance, of its marks, and of its being there at all."""
+        self.standing = self.prior
+        """Each object's log odds, up to a constant."""
+        self.chances = np.exp(self.prior) / len(candidates)
+        """Each object's probability, given that this is one of them."""
+        self.unknown = UNKNOWN_PRIOR
+
+    def visit(self, move: Move) -> float:
+        """Note the move to a new view, and return how new the view is, from 0 to 1."""
+        self.path = np.vstack([self.path, self.path[-1:].sum(0) + move])
+        pans, rises = self.path.T
+        overlaps = evidence.overlap(view_gap(pans[:, None], rises[:, None], pans, rises))
+        self.shares = 1 / overlaps.sum(1)
+        return float(1 - overlaps[-1, :-1].max(initial=0))
+
+    def add(self, likeness: Array, marks: Array, familiarity: Array) -> None:
+        """Count the latest view's evidence, one value of each kind for each object."""
+        gain, correlation = self.calibration.identity
+        self.record.append(
+            np.stack([evidence.relative(likeness, gain), (marks - marks.max()).clip(-MOST_NATS), familiarity])
+        )
+        appearance, marks, familiarity = np.stack(self.record, 1)
+        self.standing = self.prior + evidence.pooled(appearance, self.shares, correlation) + self.shares @ marks
+        odds = np.exp(self.standing - self.standing.max())
+        self.chances = odds / odds.sum()
+        known = self.chances @ np.exp(evidence.pooled(familiarity, self.shares, self.calibration.familiarity[-1]))
+        self.unknown = float(UNKNOWN_PRIOR / (UNKNOWN_PRIOR + (1 - UNKNOWN_PRIOR) * known))
