@@ -2,13 +2,18 @@
 RUN := scripts/run
 PACKAGES := $(wildcard src/*/nextview*/__init__.py)
 
-.PHONY: demo test lint bench reference setup clean
+.PHONY: demo gazebo test lint bench reference setup clean
 
 demo: setup
 	@mkdir -p out
 	@$(RUN) python -m nextview_ros.tools.demo --picture out/episode.png $(ARGS)
 
+gazebo: setup
+	@scripts/setup-gazebo
+	@$(RUN) python -m nextview_gazebo.demo --pictures out/gazebo $(ARGS)
+
 test: lint
+	@scripts/setup-gazebo || [ $$? = 3 ] # Without micromamba, the tests that need Gazebo are skipped.
 	$(RUN) pytest $(ARGS)
 
 lint: setup

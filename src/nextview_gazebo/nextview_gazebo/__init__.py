@@ -1,0 +1,1 @@
+"""Two robots and the toy figures in Gazebo."""

@@ -1,0 +1,74 @@
+"""Gazebo and the five nodes as plain processes, and episodes whose true answer is known."""
+
+import os
+import threading
+import time
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+
+from nextview.belief import Estimate, Outcome
+from nextview.errors import InputError
+from nextview.geometry import TURN
+from nextview.render import toy_figures
+from nextview_gazebo import scene
+from nextview_gazebo.world import bridge
+from nextview_ros.launcher import Launcher, config_path, keep_local, rig_path
+
+PATIENCE = 120.0
+"""Seconds for Gazebo's first picture, before which a software renderer compiles its shaders."""
+BUSY = {"use_sim_time": True, "peer_timeout": 15.0}
+"""Rendering without a GPU can starve a node for a while, which must not look like its death."""
+
+
+def keep_gazebo_local() -> None:
+    """Keep this process and its children on this machine, and apart from any other Gazebo."""
+    keep_local()
+    os.environ.update(GZ_IP="127.0.0.1", GZ_PARTITION=f"nextview-{uuid.uuid4().hex[:8]}")
+
+
+def start_world(launcher: Launcher, node: Node, robot: str, speed: float = 1.0) -> None:
+    """Start the simulator and the bridge. Returns when `node`, which must be spinning, has had a picture."""
+    package, executable = bridge()
+    processes = [
+        launcher.start("simulator", {"robot": robot, "speed": speed}, package="nextview_gazebo"),
+        launcher.start(executable, {"config_file": config_path("bridge.yaml")}, package=package, label="bridge"),
+    ]
+    seen, deadline = threading.Event(), time.monotonic() + PATIENCE
+    subscription = node.create_subscription(Image, "image_raw", lambda _: seen.set(), 1, raw=True)
+    while not seen.wait(0.1):
+        if time.monotonic() > deadline or any(process.poll() is not None for process in processes):
+            raise InputError("no picture came from Gazebo")
+    node.executor.create_task(node.destroy_subscription, subscription)
+
+
+def start_nodes(launcher: Launcher, robot: str, model: Path, settings: Mapping[str, Any] | None = None) -> None:
+    """Start the five nodes, or start them anew. `settings` are the planner's."""
+    parameters: dict[str, dict[str, Any]] = {
+        "camera": {"lag": 0.0, **BUSY},
+        "features": {"model": model},
+        "fusion": {"model": model},
+        "planner": {"model": model, **BUSY, **(settings or {})},
+        "motion": {"rig": rig_path(f"gazebo_{robot}"), **BUSY},
+    }
+    for role, values in parameters.items():
+        launcher.start(role, values)
+
+
+def present(toy: str, rng: np.random.Generator) -> float:
+    """Show a toy turned at random, in a random light. Returns the turn, in radians."""
+    scene.show(toy, turn := rng.uniform(0, TURN))
+    scene.shine(scene.random_light(rng))
+    return turn
+
+
+def is_right(estimate: Estimate, toy: str) -> bool:
+    """Whether a figure has been named, or a stranger called unknown."""
+    if toy in toy_figures():
+        return estimate.outcome == Outcome.RECOGNIZED and estimate.name == toy
+    return estimate.outcome == Outcome.UNKNOWN
