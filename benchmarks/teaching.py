@@ -44,9 +44,8 @@ def outlines(views):
         found, milliseconds = timed(find_object, view.image)
         overlaps.append(np.count_nonzero(found & view.mask) / np.count_nonzero(found | view.mask))
         times.append(milliseconds)
-    print(
-        f"outlines: IoU {np.mean(overlaps):.3f}, 5th percentile {np.quantile(overlaps, 0.05):.3f}, {np.median(times):.1f} ms"
-    )
+    print(f"outlines: IoU {np.mean(overlaps):.3f}, 5th percentile {np.quantile(overlaps, 0.05):.3f}")
+    print(f"finding one: {np.median(times):.1f} ms")
 
 
 def accuracy(model, bank, strength, episodes):

@@ -63,4 +63,5 @@ def verdict(estimate: Estimate) -> str:
     if len(others) > LISTED:
         others[LISTED - 1 :] = [f"{len(others) - LISTED + 1} more"]
     untaught = [f"an untaught object ({percent(estimate.unknown)})"] if estimate.unknown >= 0.001 else []
-    return f"{estimate.outcome}: " + " or ".join([best, *others, *untaught])
+    options = [*untaught, best, *others] if estimate.unknown > estimate.probability else [best, *others, *untaught]
+    return f"{estimate.outcome}: {' or '.join(options)}"
