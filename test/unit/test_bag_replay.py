@@ -214,11 +214,11 @@ def orbit_events(name, solid, began, places):
     """What a Teach goal says."""
     goal = make("nextview_msgs/Episode", header=header(began), id=f"{name}-{began}", state=1, teaching=True, truth=name)
     events = [("/episode", began, goal)]
-    for step, (pan, elevation) in enumerate(places):
+    for step, (pan, elevation) in enumerate([(0.1, 0.1), *places]):
         motion, pixels = {"pan": pan, "view_elevation": elevation}, render(solid, pan, elevation)[0]
         frame = make("nextview_msgs/View", episode=goal.id, step=step, motion=motion, image=image(pixels))
         events.append(("/frame", began + step + 1, frame))
-    return [*events, ("/episode", began + len(places) + 1, replace(goal, state=2))]
+    return [*events, ("/episode", began + len(places) + 2, replace(goal, state=2))]
 
 
 RING = [(np.radians(azimuth), 0.5) for azimuth in range(-180, 180, 20)]
@@ -234,6 +234,18 @@ def test_a_recorded_orbit_teaches_a_model_that_recognises(tmp_path, refusal):
     for name, solid in solids.items():
         estimate = nextview.Recognizer(model).observe(render(solid, 0.1, 0.5)[0])
         assert (estimate.name, estimate.probability > 0.5) == (name, True)
+
+
+@pytest.mark.parametrize(
+    ("second", "names"),
+    [(RING[3:8], [NAMES[0]] * 4 + [NAMES[1]] * 4), (RING[:8], [NAMES[1]] * 8), (RING[3:4], [NAMES[0]] * 4)],
+    ids=["resumed", "restarted", "refused"],
+)
+def test_a_second_goal_resumes_the_first_or_replaces_it(tmp_path, second, names):
+    events = orbit_events("toy", FIGURES[NAMES[0]], 0, RING[:4]) + orbit_events("toy", FIGURES[NAMES[1]], 50, second)
+    views = list(read_views(record(tmp_path / "run", events)))
+    assert [view.azimuth for view in views] == pytest.approx([pan % (2 * np.pi) for pan, _ in RING[: len(names)]])
+    assert all(np.array_equal(view.image, picture(n, *at)) for view, n, at in zip(views, names, RING, strict=False))
 
 
 def test_episodes_are_no_orbit(tmp_path, episodes):

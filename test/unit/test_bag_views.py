@@ -221,6 +221,7 @@ def test_the_truth_topic_names_each_object(tmp_path):
         (lambda t, pan, tilt: [("/js", joints(t, joint1=pan))], {}, r"\(joint1\): give --rig"),
         (gantry, {"rig": RIGS / "ptu.yaml"}, "no states of the rig's joint 'ptu_pan'; it has pan_joint, tilt_joint"),
         (gantry, {"poses": "/odom"}, "no pose topic /odom: give --poses with one of /joint_states"),
+        (lambda t, pan, tilt: gantry(t, pan, tilt + 1), {}, "elevation of 102°: give --rig"),
         (optical_poses, {"centre": (-30, 10, 0)}, "never faces"),
     ],
 )

@@ -41,6 +41,11 @@ class RecorderOptions:
     bag: str = setting("", "The new folder to record to; by default, nextview_<date>-<time> in the working folder")
 
 
+@dataclass(frozen=True)
+class RecordOption:
+    record: bool = setting(False, "Whether the one-process graph records its episodes; giving `bag` implies it")
+
+
 def require_bag_libraries() -> None:
     """ROS does not ship them, and only recording and replay need them."""
     if missing := [name for name in ("rosbags", "mcap") if find_spec(name) is None]:
@@ -48,18 +53,25 @@ def require_bag_libraries() -> None:
 
 
 class RecorderNode(Node):
-    """Messages are stored as they came, without being unpacked. A full disk ends the recording, not the episode."""
+    """Messages are stored as they came, without being unpacked. A full disk ends the recording, not the episode.
 
-    PARAMETERS = (RecorderOptions,)
+    An `optional` recorder, as in the one-process graph, does nothing unless its parameters ask.
+    """
 
-    def __init__(self) -> None:
+    PARAMETERS = (RecorderOptions, RecordOption)
+
+    def __init__(self, optional: bool = False) -> None:
         super().__init__("recorder")
-        require_bag_libraries()
+        self._recording: Recording | None = None
         name = Parameters(self, RecorderOptions).value.bag
+        if optional and not (Parameters(self, RecordOption).value.record or name):
+            return
+        require_bag_libraries()
         namespace = self.get_namespace().rstrip("/").replace("/", "_")
         self._path = Path(name or f"nextview{namespace}_{time.strftime('%Y_%m_%d-%H_%M_%S')}").expanduser().resolve()
+        if self._path.exists():
+            raise InputError(f"{self._path} exists already: record to a new folder")
         self._types: dict[str, str] = {}
-        self._recording: Recording | None = None
         self._failed = False
         self._epoch = time.time_ns() - time.monotonic_ns()  # a wall clock that is set back would reorder the bag
         for topic in RECORDED:

@@ -71,6 +71,9 @@ class Recorded:
     def _ranks(self) -> dict[str, int]:
         return {episode: rank for rank, episode in enumerate(self.goals)}
 
+    def rewind(self) -> None:
+        self._cursors.clear()
+
     def steps(self, name: str, episode: str) -> Iterator[tuple[float, Any]]:
         """An episode's messages on one topic, with their times. Ask for episodes in their order."""
         if name not in self._cursors:

@@ -2,16 +2,19 @@
 
 import logging
 import os
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from nextview.bags.frames import Camera
 from nextview.bags.hints import BagHints
 from nextview.bags.reader import Bag
 from nextview.bags.recorded import Recorded
-from nextview.bags.settled import find_route, settled_views
+from nextview.bags.settled import SAME_PLACE, find_route, settled_views
 from nextview.decoding import decode_image
-from nextview.geometry import TURN
+from nextview.geometry import TURN, view_gap
 from nextview.views import View
 
 
@@ -25,7 +28,10 @@ def read_views(path: str | os.PathLike[str], hints: BagHints | None = None) -> I
             if hints.name and len(names) > 1:
                 raise bag.refusal(f"shows several objects ({', '.join(sorted(names))}), so --name cannot name it")
             name = hints.name or view.name or bag.path.resolve().name.removesuffix(".zstd").rsplit(".", 1)[0]
-            yield replace(view, name=name, azimuth=view.azimuth % TURN)
+            if abs(view.elevation) > np.pi / 2 + SAME_PLACE:
+                raise bag.refusal(f"puts the camera at an elevation of {np.degrees(view.elevation):.0f}°: give --rig")
+            elevation = float(np.clip(view.elevation, -np.pi / 2, np.pi / 2))  # noise takes a reading past overhead
+            yield View(name, view.azimuth % TURN, elevation, view.image)
         for remark in bag.remarks:
             logging.getLogger("nextview").warning("%s: %s", bag.path.name, remark)
 
@@ -37,10 +43,39 @@ def _settled(bag: Bag, hints: BagHints) -> Iterator[View]:
 
 def _taught(recorded: Recorded) -> Iterator[View]:
     """The frames of Teach goals. Each has its own angles, so those of an orbit that was cut short are good too."""
-    found = False
+    kept = _kept_steps(recorded)
+    if not kept:
+        raise recorded.bag.refusal("holds no frames of a teaching orbit: record one with teach.launch.py record:=true")
+    for name, frame in _orbits(recorded):
+        if (frame.episode, frame.step) in kept:
+            yield View(name, frame.motion.pan, frame.motion.view_elevation, decode_image(frame.image))
+
+
+def _kept_steps(recorded: Recorded) -> set[tuple[str, int]]:
+    """The episode and step of each view that teaching kept.
+
+    A goal that resumes looks once more from an earlier place, at step 1, to check that the object has not moved. One
+    that comes to such a place later has started again, as after moving the object, and replaces the earlier goals.
+    """
+    taken: defaultdict[str, dict[tuple[str, int], tuple[float, float]]] = defaultdict(dict)
+    checks = {}
+    for name, frame in _orbits(recorded):
+        key, place = (frame.episode, frame.step), (frame.motion.pan, frame.motion.view_elevation)
+        earlier = {step: at for step, at in taken[name].items() if step[0] != frame.episode}
+        if earlier and view_gap(*place, *np.transpose([*earlier.values()])).min() < SAME_PLACE:
+            if frame.step == 1:
+                checks[frame.episode] = {key: place}
+                continue
+            own = {step: at for step, at in taken[name].items() if step not in earlier}
+            taken[name] = checks.get(frame.episode, {}) | own
+        taken[name][key] = place
+    return {step for steps in taken.values() for step in steps}
+
+
+def _orbits(recorded: Recorded) -> Iterator[tuple[str, Any]]:
+    """Each frame of a Teach goal with the object's name, but for step 0 and blocked moves, which are off the orbit."""
+    recorded.rewind()
     for episode, goal in recorded.goals.items():
         for _, frame in recorded.steps("frame", episode) if goal.start.teaching else ():
-            found = True
-            yield View(goal.truth, frame.motion.pan, frame.motion.view_elevation, decode_image(frame.image))
-    if not found:
-        raise recorded.bag.refusal("holds no frames of a teaching orbit: record one with teach.launch.py record:=true")
+            if frame.step and not frame.motion.blocked:
+                yield goal.truth, frame

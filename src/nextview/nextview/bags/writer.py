@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import cast
 
 from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer, WriterError
@@ -12,6 +13,8 @@ from rosbags.typesys.store import Typestore
 
 from nextview.errors import InputError
 
+OWN_CHUNK = 200_000
+"""A message of more bytes, a whole frame, gets a chunk to itself, which a reader of the other topics can skip."""
 _NEVER = QosTime(9223372036, 854775807)
 LATCHED = Qos(
     history=QosHistory.KEEP_LAST,
@@ -51,23 +54,29 @@ class Recording:
             name: self._writer.add_connection(name, kind, typestore=types, offered_qos_profiles=[LATCHED])
             for name, kind in topics.items()
         }
-        self._unsaved = False
+        self._file, self._unsaved = cast(McapWriter, self._writer.storage), False
 
     def write(self, topic: str, nanoseconds: int, data: bytes) -> None:
         """Add a serialized message."""
+        if large := len(data) > OWN_CHUNK:
+            self._end_chunk()
         self._writer.write(self._connections[topic], nanoseconds, data)
+        if large:
+            self._end_chunk()
         self._unsaved = True
 
     def save(self) -> None:
         """Put all that was written on the disk, where it can be read even if the bag is never closed."""
-        storage = self._writer.storage
-        if self._unsaved and isinstance(storage, McapWriter):
-            if storage.chunk.msgs:
-                storage.close_chunk()
-            storage.bio.flush()
-            os.fsync(storage.bio.fileno())
+        if self._unsaved:
+            self._end_chunk()
+            self._file.bio.flush()
+            os.fsync(self._file.bio.fileno())
         self._unsaved = False
 
     def close(self) -> None:
         """Write the index and `metadata.yaml`."""
         self._writer.close()
+
+    def _end_chunk(self) -> None:
+        if self._file.chunk.msgs:
+            self._file.close_chunk()
