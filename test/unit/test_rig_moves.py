@@ -163,6 +163,22 @@ def test_a_joint_far_outside_its_limits_is_not_moved():
     assert not bench.sent
 
 
+def test_a_joint_just_outside_its_limits_is_brought_inside():
+    bench = Bench(shipped("gantry"))
+    bench.twin.joints.read = lambda: [0, 0 if any(c.joints is not None for c in bench.sent) else radians(-3)]
+    assert bench.go().viewpoint == (0, 0)
+
+
+def test_a_base_that_ignores_tiny_speeds_still_arrives():
+    bench = Bench(mobile())
+    obey = bench.twin.base.command
+    bench.twin.base.command = lambda speed, turn: (
+        obey(speed, turn) if abs(speed) > 0.045 or abs(turn) > 0.15 else obey(0, 0)
+    )
+    bench.go()
+    assert bench.go(-0.5).move.azimuth == pytest.approx(-0.5, abs=0.02)
+
+
 def test_a_stuck_joint_fails_in_bounded_time_and_is_not_forced():
     bench = Bench(shipped("gantry"))
     bench.go()

@@ -16,6 +16,7 @@ from nextview.rigs.pilot import TICK, Arrival, Pilot
 from nextview.settings import setting
 from nextview.wire import read_settings
 from nextview_ros import topics
+from nextview_ros.launcher import rig_path
 from nextview_ros.messages import fill
 from nextview_ros.node import Follower, Liveness
 from nextview_ros.parameters import Parameters
@@ -32,12 +33,12 @@ REST = 2.0
 
 @dataclass(frozen=True)
 class RigParameters:
-    rig: str = setting("", "The path of the rig's file; examples are in config/rigs")
+    rig: str = setting("", "The rig's file, or the name of one in config/rigs")
 
     def load(self) -> Rig:
         if not self.rig:
-            raise InputError("the parameter rig is needed: the path of a file such as config/rigs/gantry.yaml")
-        return load_rig(self.rig)
+            raise InputError("the parameter rig is needed: a file, or the name of one in config/rigs, such as gantry")
+        return load_rig(rig_path(self.rig))
 
 
 class MotionNode(Follower):

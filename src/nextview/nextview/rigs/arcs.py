@@ -15,6 +15,8 @@ STEERING = 0.25
 NEAR = 0.01
 """A line or arc is done this many metres from its end."""
 NEAR_HEADING = math.radians(2)
+CREEP = 5.0
+"""The slowest approach, in those margins a second: 5 cm/s or 10 degrees/s. Many bases do not move for less."""
 OFF_RADIUS = 0.05
 OFF_HEADING = math.radians(10)
 """An arc steers out errors smaller than these by itself; larger ones get a line or a turn."""
@@ -77,7 +79,8 @@ def steer(base: Base, leg: Leg, at: Polar, radius: float, left: float, speed: fl
     bearing and radius that is critically damped over distance travelled, so it holds at any speed and in reverse.
     """
     braking = base.turn_acceleration if leg.kind == "turn" else min(base.acceleration, base.turn_acceleration * radius)
-    pace = min(top_speed(base, leg, radius), math.sqrt(braking * left), GAIN * left)
+    creep = CREEP * (NEAR_HEADING if leg.kind == "turn" else NEAR)
+    pace = min(top_speed(base, leg, radius), math.sqrt(braking * left), max(GAIN * left, creep))
     if leg.kind == "turn":
         return 0.0, -leg.sense * pace
     correction = 2 * abs(speed) * float(wrap(at.bearing - leg.bearing)) / STEERING

@@ -68,8 +68,8 @@ class JointedDriver(Driver):
             return None
         before = self._servo.setpoints
         after = self._servo.step(targets, self.readings.positions, dt)
-        self._driven = True
-        return None if np.allclose(before, after, rtol=0, atol=1e-9) else after
+        repeated, self._driven = self._driven and np.abs(after - before).max() < 1e-9, True
+        return None if repeated else after
 
     def _near(self, targets: Array) -> bool:
         return bool(np.all(np.abs(targets - self.readings.positions) <= self._servo.tolerances))

@@ -63,8 +63,8 @@ def _tighten(joint: Joint, element: ElementTree.Element) -> Joint:
     values = {key: value for child in element for key, value in child.attrib.items()}
     low, high = joint.limits or (-math.inf, math.inf)
     if element.get("type") != "continuous":
-        low = max(low, float(values.get("lower", 0)), float(values.get("soft_lower_limit", "-inf")))
-        high = min(high, float(values.get("upper", 0)), float(values.get("soft_upper_limit", "inf")))
+        low = float(np.max([low, float(values.get("lower", 0)), float(values.get("soft_lower_limit", low))]))
+        high = float(np.min([high, float(values.get("upper", 0)), float(values.get("soft_upper_limit", high))]))
     if not low < high:
         raise ValueError(f"its limits for joint {joint.name!r} leave no travel within those of the rig's file")
     speed = float(values.get("velocity", 0))

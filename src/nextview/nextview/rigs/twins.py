@@ -166,11 +166,15 @@ class CameraTwin:
     """Pictures of a stage. The stage is asked again only once the viewpoint has changed."""
 
     def __init__(self, stage: Stage, rng: np.random.Generator) -> None:
-        self._look, self._rng = lru_cache(maxsize=1)(stage.look), rng
+        self._look, self._first, self._rng = lru_cache(maxsize=1)(stage.look), stage.names[0], rng
 
     def shoot(self, name: str, azimuth: float, elevation: float, miss: tuple[float, float], noise: float) -> Array:
-        """The object, off centre by the angles `miss` (right, down), under Gaussian noise of `noise` grey levels."""
-        image = self._look(name, round(azimuth, 3), round(elevation, 3)).image
+        """The object, off centre by the angles `miss` (right, down), under Gaussian noise of `noise` grey levels.
+
+        With no name the table is empty, and the picture is the colour of the backdrop's corner.
+        """
+        image = self._look(name or self._first, round(azimuth, 3), round(elevation, 3)).image
+        image = image if name else np.full_like(image, image[0, 0])
         height, width = image.shape[:2]
         shift = np.column_stack([np.eye(2), FOCAL * height * np.tan(np.clip(miss, -1, 1))])
         aimed = cv2.warpAffine(image, shift, (width, height), borderMode=cv2.BORDER_REPLICATE)

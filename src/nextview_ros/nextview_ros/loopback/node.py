@@ -8,6 +8,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
 from nextview.errors import InputError
+from nextview.render import toy_figures, toy_strangers
 from nextview.rigs.pilot import TICK
 from nextview.rigs.twins import CameraTwin, Twin
 from nextview.simulation import RenderedStage, Stage, ViewBank
@@ -31,7 +32,9 @@ class LoopbackNode(Node):
         super().__init__("loopback")
         rig, setup = Parameters(self, RigParameters).value.load(), Parameters(self, Setup).value
         self._scene, rng = Parameters(self, Scene, live=True), np.random.default_rng(setup.seed)
-        self._stage: Stage = ViewBank(read_views(setup.views)) if setup.views else RenderedStage()
+        self._stage: Stage = (
+            ViewBank(read_views(setup.views)) if setup.views else RenderedStage(toy_figures() | toy_strangers())
+        )
         self._check_object(self._scene.value.object)
         self.add_on_set_parameters_callback(self._check_change)
         self._twin = twin = Twin(rig, rng)
@@ -48,7 +51,7 @@ class LoopbackNode(Node):
 
     @property
     def _object(self) -> str:
-        return self._scene.value.object or self._stage.names[0]
+        return "" if self._scene.value.empty else self._scene.value.object or self._stage.names[0]
 
     def _advance(self) -> Header:
         now, before = self.get_clock().now(), self._time

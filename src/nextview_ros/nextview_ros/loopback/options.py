@@ -12,7 +12,7 @@ SILENCES = ("image", "joints", "odometry", "scan", "mover")
 
 @dataclass(frozen=True)
 class Setup:
-    views: str = setting("", "A views.csv whose nearest view is shown; by default, the toy figures are rendered")
+    views: str = setting("", "A views.csv whose nearest view is shown; by default, the toys are rendered")
     rate: float = setting(15.0, "The camera's frames a second", range=(0.1, 120))
     seed: int = setting(0, "The seed of the noise", range=(0, 2**31 - 1))
 
@@ -22,6 +22,7 @@ class Scene:
     """What is shown and what goes wrong. These can be changed while the node runs."""
 
     object: str = setting("", "The object on show; by default, the first")
+    empty: bool = setting(False, "Show the backdrop alone")
     azimuth: float = setting(0.0, "The object's azimuth that faces a pan of 0", range=(-TURN, TURN), angle=True)
     noise: float = setting(1.5, "The standard deviation of the camera's noise, in grey levels", range=(0, 100))
     obstacles: Sequence[float] | None = setting(None, "The pans at which posts stand on a base's circle", angle=True)

@@ -48,7 +48,8 @@ class Hardware:
                 cause = likely_cause(self._node, publisher.topic, publisher.msg_type, publishing=True)
                 raise RigError(f"no controller takes commands: {cause}")
         if self._urdf and self._rig.joints:
-            return replace(self._rig, joints=described(self._rig.joints, self._urdf))
+            self.links[-1].rig = replace(self._rig, joints=described(self._rig.joints, self._urdf))
+            return self.links[-1].rig
         for joint in self._rig.joints:
             if joint.limits is None or self._description.get_publisher_count():
                 raise RigError(
