@@ -32,22 +32,14 @@ def calibrate(episodes: list[list[Probe]], survey: Survey, poses: Poses) -> Cali
     weights = fit_weights(probes, families)
     typical = survey.typical(weights)
 
-    # Each family's best likeness in each view, and the taught view that gave it.
-    likeness = np.empty((len(probes), families.max() + 1))
-    usual = np.full(likeness.shape, typical.mean())
-    for row, probe in enumerate(probes):
-        scores = probe.cues @ weights
-        order = scores.argsort()
-        likeness[row] = scores.min()
-        likeness[row, families[probe.views[order]]] = scores[order]
-        usual[row, families[probe.views[order]]] = typical[probe.views[order]]
-    present = np.unique(families)
-    likeness, usual = (table[:, present].reshape(len(episodes), EPISODE_VIEWS, -1) for table in (likeness, usual))
-    truths = np.array(
-        [np.searchsorted(present, episode[0].truth) if episode[0].truth >= 0 else -1 for episode in episodes]
-    )
+    table = _tabulate(probes, weights, typical, families).reshape(len(episodes), EPISODE_VIEWS, -1, len(weights) + 1)
+    likeness = table[..., :-1] @ weights
+    truths = np.array([episode[0].truth for episode in episodes])
+    truths = np.where(truths < 0, -1, np.searchsorted(np.unique(families), truths))
 
     identity = fit_identity(likeness[truths >= 0], truths[truths >= 0])
+    signs, margins, known = _trials(table, likeness, truths)
+    presence = fit_presence(signs, known, weights)
     return Calibration(
         weights=weights,
         typical=typical,
@@ -55,8 +47,21 @@ def calibrate(episodes: list[list[Probe]], survey: Survey, poses: Poses) -> Cali
         rough_slope=np.array(fit_rough_slope(probes, weights)),
         sharpness=np.array(fit_sharpness(probes, weights, families)),
         identity=identity,
-        familiarity=fit_familiarity(likeness, usual, truths, identity[0]),
+        presence=presence,
+        familiarity=fit_familiarity(signs @ presence, margins, known),
     )
+
+
+def _tabulate(probes: list[Probe], weights: Array, typical: Array, families: Array) -> Array:
+    """For each probe and family: the cues of its best view, then what is typical of that view."""
+    names = np.unique(families)
+    table = np.empty((len(probes), len(names), len(weights) + 1), np.float32)
+    for row, probe in zip(table, probes, strict=True):
+        order = (probe.cues @ weights).argsort()
+        signs = np.column_stack([probe.cues, typical[probe.views]])[order]
+        row[:] = signs[0]
+        row[np.searchsorted(names, families[probe.views[order]])] = signs
+    return table
 
 
 def fit_weights(probes: list[Probe], families: Array) -> Array:
@@ -119,40 +124,65 @@ def fit_identity(likeness: Array, truths: Array) -> Array:
     """The gain and the correlation under which every subset of each episode's views best predicts its object."""
 
     def loss(x: Array) -> float:
-        totals = evidence.pooled(evidence.relative(likeness, x[0])[:, None], _SUBSETS, x[1])
+        totals = evidence.pooled(evidence.relative(likeness, x[0])[:, None], _SUBSETS, x[1], evidence.IDENTITY_BOUNDS)
         hits = np.take_along_axis(totals, truths[:, None, None], 2)[..., 0] - logsumexp(totals, axis=2)
         return float(-hits.mean(1).sum() + 4 * (x[0] - 1) ** 2 + 4 * (x[1] - 0.25) ** 2)
 
     return np.asarray(minimize(loss, [1, 0.25], bounds=[(0.02, 1.5), (LEAST_CORRELATION, 0.95)]).x)
 
 
-def fit_familiarity(likeness: Array, usual: Array, truths: Array, gain: float) -> Array:
-    """Tell episodes of a taught object from the same episodes with that object left out, and from decoys."""
+def _trials(table: Array, likeness: Array, truths: Array) -> tuple[Array, Array, Array]:
+    """Episodes of a taught object; then, with the best that is left, the same with that object left out, and decoys.
 
-    def signs_of(episode: int, hidden: int, chosen: int | None = None) -> Array:
-        table = np.delete(likeness[episode], hidden, 1) if hidden >= 0 else likeness[episode]
-        typical = np.delete(usual[episode], hidden, 1) if hidden >= 0 else usual[episode]
-        best = int(evidence.relative(table, gain).sum(0).argmax()) if chosen is None else chosen
-        return evidence.signs(table[:, best], np.delete(table, best, 1).max(1, initial=-np.inf), typical[:, best])
+    Returns the chosen object's row of the table and its margin in each view, and whether it was really there.
+    """
+    trials = []
+    for signs, scores, truth in zip(table, likeness, truths, strict=True):
+        rest = np.flatnonzero(np.arange(scores.shape[1]) != truth)
+        if truth >= 0:
+            trials.append((signs[:, truth], scores[:, truth] - scores[:, rest].max(1, initial=-np.inf), True))
+        if len(rest):
+            best = rest[scores[:, rest].sum(0).argmax()]
+            trials.append(
+                (signs[:, best], scores[:, best] - scores[:, rest[rest != best]].max(1, initial=-np.inf), False)
+            )
+    signs, margins, known = map(np.array, zip(*trials, strict=True))
+    return signs, margins, known
 
-    known = np.stack([signs_of(episode, -1, truth) for episode, truth in enumerate(truths) if truth >= 0])
-    alone = likeness.shape[2] == 1
-    strange = np.stack([signs_of(episode, truth) for episode, truth in enumerate(truths) if truth < 0 or not alone])
-    both = np.concatenate([known, strange])
-    centre = (known.mean((0, 1)) + strange.mean((0, 1))) / 2 * [0, 1, 1, 1]
-    scale = np.array([1, *[both[..., 1].std() + 1e-6] * 3])
-    sides = np.repeat([1, -1], [len(known), len(strange)])[:, None]
-    balance = np.where(sides > 0, 1, len(known) / len(strange))
 
-    def coefficients(x: Array) -> Array:
-        slopes = x[:4] / scale
-        return slopes - np.array([slopes @ centre, 0, 0, 0])
+def _sides(known: Array) -> tuple[Array, Array]:
+    """+1 or -1 for each trial, and weights that make the two kinds count alike."""
+    return np.where(known, 1, -1)[:, None], np.where(known, 1, known.sum() / (~known).sum())[:, None]
+
+
+def fit_presence(signs: Array, known: Array, weights: Array) -> Array:
+    """Logistic regression on single views, drawn towards the weights that tell the objects apart."""
+    sides, balance = _sides(known)
+    scale = signs.std((0, 1)) + 1e-9
+    standard = (signs - signs.mean((0, 1))) / scale
+    prior = np.append(weights, 0) * scale
+    prior *= 3 / max(float((standard @ prior).std()), 1e-9)
+
+    def loss(x: Array) -> tuple[float, Array]:
+        hits = expit(sides * (standard @ x[1:] + x[0]))
+        slopes = -sides * balance * hits * (1 - hits) / (hits + SPOILT)
+        gradient = np.append(slopes.sum(), np.tensordot(slopes, standard, 2) + 4 * (x[1:] - prior))
+        return float(-(balance * np.log(hits + SPOILT)).sum() + 2 * np.square(x[1:] - prior).sum()), gradient
+
+    bounds = [(None, None), *[(0, None)] * len(weights), (None, 0)]
+    return np.asarray(minimize(loss, np.append(0, prior), jac=True, bounds=bounds).x[1:] / scale)
+
+
+def fit_familiarity(presence: Array, margins: Array, known: Array) -> Array:
+    """The coefficients and the correlation under which every subset of each trial's views best tells its kind."""
+    sides, balance = _sides(known)
+    centre = (presence[known].mean() + presence[~known].mean()) / 2
 
     def loss(x: Array) -> float:
-        totals = evidence.pooled(evidence.familiarity(both, coefficients(x))[:, None, :, None], _SUBSETS, x[4])[..., 0]
+        nats = evidence.familiarity(presence - centre, margins, x)
+        totals = evidence.pooled(nats[:, None, :, None], _SUBSETS, x[3], evidence.FAMILIARITY_BOUNDS)[..., 0]
         misses = -np.log(expit(sides * totals) + 1e-9) * balance
-        return float(misses.mean(1).sum() + 0.05 * np.square(x[:4] - [0, 4, 1, 0]).sum() + 4 * (x[4] - 0.25) ** 2)
+        return float(misses.mean(1).sum() + (x[1] - 1) ** 2 + 2 * x[2] ** 2 + 4 * (x[3] - 0.25) ** 2)
 
-    bounds = [(None, None), (0.5, None), (0, None), (None, 0), (LEAST_CORRELATION, 0.9)]
-    best = minimize(loss, [0, 2, 1, 0, 0.25], bounds=bounds).x
-    return np.append(coefficients(best), best[4])
+    best = minimize(loss, [0, 1, 0.1, 0.25], bounds=[(None, None), (0.1, 2), (0, 1), (LEAST_CORRELATION, 0.9)]).x
+    return np.asarray(best - [best[1] * centre, 0, 0, 0])

@@ -11,6 +11,9 @@ from nextview.prospects import inseparable
 from nextview.settings import Settings
 from nextview.threads import one_thread
 
+PROBABLY_UNKNOWN = 0.8
+"""When the views run out, an object this likely to be untaught is `unknown`, not a choice among taught ones."""
+
 
 class Director:
     """One episode's decisions. `reach` may be narrowed at any time, as when a base meets an obstacle."""
@@ -48,7 +51,7 @@ class Director:
         if belief.unknown >= confidence:
             return Outcome.UNKNOWN
         if belief.views >= self.settings.max_views:
-            return Outcome.AMBIGUOUS
+            return Outcome.UNKNOWN if belief.unknown >= PROBABLY_UNKNOWN else Outcome.AMBIGUOUS
         if belief.unknown < 1 - confidence:
             alike = inseparable(self.model, belief, self.reach)
             if belief.probabilities[alike].sum() >= confidence:

@@ -9,7 +9,7 @@ from nextview.geometry import Array
 class Disturbance:
     """One episode's conditions, from the taught ones (`strength` 0) to harsh ones (1).
 
-    The light holds for the episode; aim, noise and clutter change with each picture.
+    The light holds for the episode; aim, noise, clutter and anything in the way change with each picture.
     """
 
     def __init__(self, rng: np.random.Generator, strength: float = 0.5) -> None:
@@ -29,6 +29,10 @@ class Disturbance:
         if self.cluttered:
             alpha = cv2.warpAffine(mask, warp, (width, height)).astype(np.float32) / 255
             image = cv2.blendLinear(image, clutter(rng, height, width), alpha, 1 - alpha)
+        if rng.random() < 0.12 * strength:
+            size = (rng.uniform(0.15, 0.4, 2) * (height, width)).astype(int)
+            top, left = rng.integers((height, width) - size)
+            image[top : top + size[0], left : left + size[1]] = clutter(rng, *size)
         shading = np.exp(rng.normal(0, 0.08 * strength, (3, 3, 1))).repeat(3, 2).astype(np.float32)
         lit = cv2.LUT(image, self.response) * cv2.resize(shading, (width, height))
         lit += (1 + 6 * strength) * rng.standard_normal(lit.shape, np.float32)

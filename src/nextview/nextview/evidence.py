@@ -10,12 +10,10 @@ import numpy as np
 
 from nextview.geometry import Array
 
-UNKNOWN_PRIOR = 0.1
-MOST_NATS = 8.0
-"""The most that one view's appearance can count against an object, so that a spoilt one cannot overturn a belief."""
+UNKNOWN_PRIOR = 0.05
+IDENTITY_BOUNDS, FAMILIARITY_BOUNDS = (-8.0, 8.0), (-4.0, 6.0)
+"""The most that one view can count against and for an object, so that a spoilt one cannot overturn a belief."""
 MOST_MARGIN = 12.0
-FOR_KNOWN, FOR_UNKNOWN = 6.0, 4.5
-"""The most that one view can count for and against the object being a taught one."""
 SAME_VIEW = np.radians(12)
 """Views about this far apart start to have errors of their own."""
 
@@ -36,8 +34,10 @@ class Calibration:
     """The power of the likelihood for the pose."""
     identity: Array
     """The gain of a view's evidence among the taught objects, and the correlation of its errors over an episode."""
+    presence: Array
+    """The coefficients of `presence`."""
     familiarity: Array
-    """The coefficients of `signs`, then the correlation of their errors."""
+    """The coefficients of `familiarity`, then the correlation of its errors over an episode."""
 
 
 def overlap(angle: Array) -> Array:
@@ -45,27 +45,29 @@ def overlap(angle: Array) -> Array:
     return np.exp(-np.square(angle / SAME_VIEW))
 
 
-def pooled(evidence: Array, shares: Array, correlation: float) -> Array:
+def pooled(nats: Array, shares: Array, correlation: float, bounds: tuple[float, float]) -> Array:
     """Sum evidence (..., views, n) over views that count for `shares` of a view each, and whose errors correlate.
 
-    With correlation r, n views are worth n / (1 + r (n - 1)) independent ones.
+    With correlation r, n views are worth n / (1 + r (n - 1)) independent ones. No view counts for more than `bounds`.
     """
-    return (evidence * shares[..., None]).sum(-2) / (1 + correlation * (shares.sum(-1, keepdims=True) - 1))
+    nats = nats / (1 + correlation * (shares.sum(-1) - 1))[..., None, None]
+    bound = np.where(nats > 0, bounds[1], -bounds[0])
+    return (bound * np.tanh(nats / bound) * shares[..., None]).sum(-2)
 
 
 def relative(likeness: Array, gain: float) -> Array:
-    """Each object's evidence (..., objects) against the best, bounded."""
-    return MOST_NATS * np.tanh(gain * (likeness - likeness.max(-1, keepdims=True)) / MOST_NATS)
+    """Each object's evidence (..., objects) against the best."""
+    return gain * (likeness - likeness.max(-1, keepdims=True))
 
 
-def signs(likeness: Array, others: Array, typical: Array) -> Array:
-    """What says that an object is really there: (..., 4) from its likeness, the best of the others', and `typical`."""
-    margin = np.clip(likeness - others, -MOST_MARGIN, MOST_MARGIN)
-    return np.stack([np.ones_like(likeness), likeness, margin, typical], -1)
+def presence(cues: Array, typical: Array, coefficients: Array) -> Array:
+    """How far a view's cues, against what is typical of that view, say that its object is there."""
+    return cues @ coefficients[:-1] + typical * coefficients[-1]
 
 
-def familiarity(signs: Array, coefficients: Array) -> Array:
-    """The log-likelihood ratio, from one view, of an object against an untaught one that resembles it."""
-    nats = signs @ coefficients
-    bound = np.where(nats > 0, FOR_KNOWN, FOR_UNKNOWN)
-    return bound * np.tanh(nats / bound)
+def familiarity(presence: Array, margin: Array, coefficients: Array) -> Array:
+    """The log-likelihood ratio, from one view, of an object against an untaught one that resembles it.
+
+    `margin` is its likeness less the best of the other objects'.
+    """
+    return coefficients[0] + coefficients[1] * presence + coefficients[2] * margin.clip(-MOST_MARGIN, MOST_MARGIN)

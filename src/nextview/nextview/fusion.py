@@ -19,6 +19,8 @@ MEASURED_NOISE, COMMANDED_NOISE = np.radians(2.5), np.radians(4)
 """The standard deviation of a move's error on each axis."""
 SCREENED_FAMILIES, SCREENED_OBJECTS = 5, 48
 """After the first view, only the likeliest objects are searched, unless none of them fits."""
+FAR_ALLOWANCE = 3.0
+"""The nats of a poor fit that are forgiven far from any taught view, where even the right object fits badly."""
 FOLLOWED_NATS = 7
 """An object this far behind the leader gives up its particles. It keeps its evidence, and can come back."""
 
@@ -47,26 +49,31 @@ class Fusion:
         findings = self._search(comparison, priors)
 
         followed, rows, uniform = self._followed(findings), self.filter.rows, self.filter.uniform
-        grids = {index: likelihood.appearance(self.model, findings, index, rows, novelty) for index in followed}
-        likeness, poses = findings.best.copy(), {}
+        doubts = 1 / (1 + np.exp(findings.familiarity(self.model).clip(-30, 30) / 1.5))
+        grids = {index: likelihood.appearance(self.model, findings, index, rows, doubts[index]) for index in followed}
+        surprise, nearness, poses = np.zeros(len(doubts)), np.ones(len(doubts)), {}
         for index, grid in grids.items():  # A good match counts for less at a pose that the earlier views rule out.
             product = priors.get(index, uniform) * grid
-            likeness[index] += min(np.log(product.sum() / np.vdot(grid, uniform)), 0) / max(
-                self.calibration.sharpness, 0.5
-            )
+            surprise[index] = np.log(np.vdot(grid, uniform) / product.sum())
             poses[index] = product / product.sum()
+            nearness[index] = np.vdot(poses[index], self.model.knowledge.poses.nearness(index, rows))
+        penalties = surprise.clip(0) / max(self.calibration.sharpness, 0.5)
 
-        marks = np.zeros(len(likeness))
+        marks = np.zeros(len(doubts))
         if self.model.knowledge.twins.marked[findings.scored].any():
             family = {
                 index: pose for index, pose in poses.items() if self.families[index] == self.families[followed[0]]
             }
             for index, ratio in likelihood.marks(self.model, comparison, findings, family, rows).items():
                 marks[index] = np.log(np.vdot(poses[index], ratio))
-                grids[index] *= (ratio / ratio.max()) ** np.float32(novelty)
+                grids[index] *= ratio / ratio.max()
 
+        if novelty < 0.99:
+            grids = {index: grid ** np.float32(novelty) for index, grid in grids.items()}
         posteriors = self.filter.update(grids)
-        self.tally.add(likeness, marks, findings.familiarity(self.model, likeness))
+        familiarity = findings.familiarity(self.model, penalties)
+        familiarity += np.clip(-0.7 * familiarity, 0, FAR_ALLOWANCE) * (1 - nearness)
+        self.tally.add(findings.best - penalties, marks, familiarity)
         self.belief = self._believe(posteriors)
         return self.belief
 
@@ -109,13 +116,15 @@ class Fusion:
                 shares = model.knowledge.poses.shares(index, self.filter.rows, priors[index], count)
                 favour[index] = np.log1p(300 * chances[index] ** 0.5 * shares)
             findings = search(model, comparison, likely, favour, LATER_SHORTLIST)
-            if len(likely) == len(self.candidates) or findings.familiarity(model, findings.best).max() > -2:
+            if len(likely) == len(self.candidates) or findings.familiarity(model).max() > -2:
                 return findings
         return search(model, comparison, self.candidates, favour, FIRST_SHORTLIST)
 
     def _followed(self, findings: Findings) -> list[int]:
         """The objects that get particles: the leader first, then all its twins, then its close rivals."""
-        merit = self.tally.standing + evidence.relative(findings.best, self.calibration.identity[0])
+        merit = self.tally.standing + evidence.relative(findings.best, self.calibration.identity[0]).clip(
+            evidence.IDENTITY_BOUNDS[0]
+        )
         ranked = sorted({*findings.views, *self.filter.objects}, key=lambda index: (-merit[index], index))
         twins = [index for index in ranked if self.families[index] == self.families[ranked[0]]]
         rivals = [index for index in ranked if index not in twins and merit[index] > merit[ranked[0]] - FOLLOWED_NATS]

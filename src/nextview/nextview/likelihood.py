@@ -14,13 +14,18 @@ POSE_NATS = 9.0
 MARKED_VIEWS = 5
 
 
-def appearance(model: Model, findings: Findings, index: int, rows: Array, power: float) -> Array:
-    """The likelihood, peaking at 1, raised to `power`. It is flat for an object that was not compared closely."""
+def appearance(model: Model, findings: Findings, index: int, rows: Array, doubt: float) -> Array:
+    """The likelihood, up to a constant. It is flat for an object that was not compared closely.
+
+    The likeness of the views round a pose says which way the camera is from them. `doubt`, from 0 to 1, that the
+    picture shows the object at all says that the camera is not at a taught view.
+    """
     poses, calibration = model.knowledge.poses, model.knowledge.calibration
     if index not in findings.views:
         return np.ones((len(rows), COLUMNS), np.float32)
     grid = (poses.interpolate(index, findings.views[index]) + calibration.bulges[index])[poses.select(rows)]
-    return np.exp(np.maximum((grid - grid.max()) * np.float32(calibration.sharpness * power), -POSE_NATS))
+    grid = np.exp(np.maximum((grid - grid.max()) * np.float32(calibration.sharpness * (1 - doubt / 2)), -POSE_NATS))
+    return grid * (1 - np.float32(0.85 * doubt) * poses.nearness(index, rows))
 
 
 def marks(

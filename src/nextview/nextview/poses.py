@@ -13,6 +13,8 @@ COLUMNS = len(GRID_AZIMUTHS)
 STEP = TURN / COLUMNS
 """The side of a cell, in radians."""
 CORNERS, NEIGHBOURS = 4, 6
+FADING = np.float32(np.radians(20))
+"""A picture this far from any taught view matches about half as well as one at a taught view."""
 
 
 def rows_of(band: tuple[float, float]) -> Array:
@@ -44,6 +46,10 @@ class Poses:
     def select(self, rows: Array) -> Array:
         """Indices into the tables for these rows. One beyond those taught takes the nearest."""
         return np.clip(rows - self.rows[0], 0, len(self.rows) - 1)
+
+    def nearness(self, index: int, rows: Array) -> Array:
+        """How well a picture from each cell can be expected to match the object's taught views, from 1 to 0."""
+        return 1 / (1 + np.square(self.gaps[index][self.select(rows)] / FADING))
 
     def interpolate(self, index: int, values: Array) -> Array:
         """One value for each of the object's views, as a grid (all rows, COLUMNS)."""
@@ -77,16 +83,17 @@ def neighbours(gallery: Gallery, view: int) -> tuple[Array, Array]:
 
 
 def _kriging(azimuths: Array, elevations: Array, rows: Array) -> tuple[Array, Array, Array]:
-    """Ordinary kriging with a linear variogram. It is linear interpolation on a ring, and suits any layout."""
+    """Ordinary kriging with a nearly linear variogram: linear interpolation on a ring, and fit for any layout."""
     gaps = view_gap(GRID_AZIMUTHS[:, None], rows[:, None, None], azimuths, elevations)
     corners = gaps.argsort(-1, kind="stable")[..., :CORNERS]
     gaps, count = np.take_along_axis(gaps, corners, -1), corners.shape[-1]
     azimuths, elevations = azimuths[corners][..., None], elevations[corners][..., None]
     system = np.ones((*gaps.shape[:2], count + 1, count + 1))
     system[..., :-1, :-1] = view_gap(azimuths, elevations, azimuths.swapaxes(2, 3), elevations.swapaxes(2, 3))
+    system[..., :-1, :-1] = -np.expm1(-system[..., :-1, :-1] / 4)
     system[..., -1, -1] = 0
     system[..., :-1, :-1] -= 1e-6 * np.eye(count)
-    targets = np.concatenate([gaps, np.ones_like(gaps[..., :1])], -1)
+    targets = np.concatenate([-np.expm1(-gaps / 4), np.ones_like(gaps[..., :1])], -1)
     weights = np.linalg.solve(system, targets[..., None])[..., :-1, 0].clip(0)
     weights /= weights.sum(-1, keepdims=True)
     pad = ((0, CORNERS - count), (0, 0), (0, 0))

@@ -15,6 +15,7 @@ from nextview.poses import neighbours
 from nextview.twins import Twins
 
 EPISODE_VIEWS, SCORED_VIEWS, MOST_SCREENED = 4, 24, 3000
+HARSHEST = 1.3
 NEAR = np.radians(30)
 """A view with a neighbour this near can stand for an untaught one when it is left out."""
 
@@ -46,7 +47,7 @@ def practise(
     pool = np.unique(
         twins.proxies[np.concatenate([own, *map(gallery.views_of, near[index])])[: len(own) + MOST_SCREENED]]
     )
-    disturbance, probes = Disturbance(rng, rng.random()), []
+    disturbance, probes = Disturbance(rng, HARSHEST * rng.random()), []
     for view in np.resize(rng.permutation(own), EPISODE_VIEWS).tolist():
         image, mask, views = gallery.image(view), gallery.mask(view), pool
         azimuth, elevation = gallery.azimuths[view], gallery.elevations[view]
@@ -58,7 +59,8 @@ def practise(
                 np.ascontiguousarray(np.rot90(part, 1 + number // 8 % 3)) for part in (image[..., ::-1], mask)
             )
         elif len(pool) > 1 and rng.random() < 0.8 * min(1, NEAR / max(gap, 1e-6)) ** 1.3:
-            views = pool[pool != twins.proxies[view]]
+            views = pool[view_gap(gallery.azimuths[pool], gallery.elevations[pool], azimuth, elevation) > gap / 2]
+            views = views[views != twins.proxies[view]] if len(views) > 1 else pool
         else:
             turn, rise = rng.uniform(-1, 1, 2) * min(gap / 2, NEAR) * (1, 0.3)
             (image, mask), azimuth = turned(image, mask, turn, rise), azimuth + turn

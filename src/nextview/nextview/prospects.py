@@ -9,9 +9,6 @@ from nextview.lookalikes import INSEPARABLE, resolved
 from nextview.model import Model
 from nextview.poses import COLUMNS, STEP
 
-FADING = np.radians(30)
-"""A picture this far from any taught view is worth about half of one at a taught view."""
-
 
 def _rows(model: Model, belief: Belief) -> Array:
     return model.knowledge.poses.select(np.rint(belief.grid_elevations / STEP).astype(int))
@@ -24,7 +21,7 @@ def prospects(model: Model, belief: Belief, index: int) -> tuple[Array, Array]:
     the object's likely look-alikes, and lastly all the rest, `unknown` included.
     """
     poses, rows, lookalikes = model.knowledge.poses, _rows(model, belief), model.lookalikes
-    clarity = 1 / (1 + np.square(poses.gaps[index][rows] / FADING))
+    clarity = np.sqrt(poses.nearness(index, rows + poses.rows[0]))
     doubts = belief.probabilities[lookalikes.rivals[index]]
     likely = doubts > 1e-4
     removed = np.concatenate([lookalikes.resolving[index, likely][:, rows], np.full_like(clarity, 0.7)[None]])

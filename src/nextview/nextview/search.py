@@ -26,16 +26,15 @@ class Findings:
     """The views that were compared closely."""
     best: Array
     """Each object's likeness at its best view. One that was not compared closely gets the worst of those that were."""
-    typical: Array
-    """What is typical of each object's best view."""
+    presence: Array
+    """What the cues of each object's best view say, alone, for its being there rather than something untaught."""
 
-    def familiarity(self, model: Model, likeness: Array) -> Array:
-        """For each object, if this is its likeness, the evidence that it is there rather than something untaught."""
-        families = model.knowledge.twins.families
+    def familiarity(self, model: Model, penalties: Array | float = 0.0) -> Array:
+        """For each object, its likeness lessened by `penalties`, the evidence against something untaught."""
+        families, calibration = model.knowledge.twins.families, model.knowledge.calibration
         leaders = families == families[self.best.argmax()]
         others = np.where(leaders, self.best[~leaders].max(initial=-np.inf), self.best.max())
-        signs = evidence.signs(likeness, others, self.typical)
-        return evidence.familiarity(signs, model.knowledge.calibration.familiarity[:-1])
+        return evidence.familiarity(self.presence, self.best - penalties - others, calibration.familiarity)
 
 
 def search(model: Model, comparison: Comparison, objects: Array, favour: dict[int, Array], count: int) -> Findings:
@@ -57,15 +56,17 @@ def search(model: Model, comparison: Comparison, objects: Array, favour: dict[in
         scored = shortlist(
             rough + bonus + MARK_FAVOUR * twins.marked[proxies], gallery.objects[proxies], count, CROWDING
         )
-    scores = np.full(len(proxies), -np.inf)
-    scores[scored] = comparison.cues(proxies[scored]) @ calibration.weights
+    cues = comparison.cues(proxies[scored])
+    scores, presences = np.full((2, len(proxies)), -np.inf)
+    scores[scored] = cues @ calibration.weights
+    presences[scored] = evidence.presence(cues, calibration.typical[proxies[scored]], calibration.presence)
 
-    likeness, best = {}, np.full(len(model.names), scores[scored].min())
-    typical = calibration.typical[gallery.starts[:-1]]
+    likeness = {}
+    best, presence = (np.full(len(model.names), table[scored].min()) for table in (scores, presences))
     for index in np.unique(gallery.objects[views[np.isfinite(scores[inverse])]]).tolist():
         own, guess = scores[places[index]], rough[places[index]]
         known, top = np.isfinite(own), own.argmax()
         guess = np.minimum(guess + (own[known] - guess[known]).sum() / known.sum(), own[top])
         likeness[index] = np.where(known, own, guess).astype(np.float32)
-        best[index], typical[index] = own[top], calibration.typical[gallery.starts[index] + top]
-    return Findings(likeness, proxies[scored], best, typical)
+        best[index], presence[index] = own[top], presences[places[index][top]]
+    return Findings(likeness, proxies[scored], best, presence)

@@ -14,6 +14,9 @@ from nextview.poses import NEIGHBOURS, Poses, neighbours
 from nextview.rivals import MOST_RIVALS, Rivals
 from nextview.twins import Twins
 
+NOISY_DROP = 0.6
+"""The share of the drop in likeness between two clean views that is left in a live picture."""
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -45,7 +48,7 @@ class Survey:
             pairs, measured = (views[:, None] - start, self.neighbours[views] - start), (own - near)[views].clip(0)
             drops = roots * (measured.sum(1) / (roots[pairs].sum(1) + 1e-9))[:, None]
             drops[pairs] = measured
-            grids.append(poses.bulge(index, drops))
+            grids.append(poses.bulge(index, NOISY_DROP * drops))
         return np.stack(grids).astype(np.float32)
 
     def lookalikes(self, weights: Array, poses: Poses) -> Lookalikes:

@@ -40,8 +40,14 @@ class Tally:
             np.stack([evidence.relative(likeness, gain), (marks - marks.max()).clip(-MOST_NATS), familiarity])
         )
         appearance, marks, familiarity = np.stack(self.record, 1)
-        self.standing = self.prior + evidence.pooled(appearance, self.shares, correlation) + self.shares @ marks
+        self.standing = (
+            self.prior
+            + evidence.pooled(appearance, self.shares, correlation, evidence.IDENTITY_BOUNDS)
+            + self.shares @ marks
+        )
         odds = np.exp(self.standing - self.standing.max())
         self.chances = odds / odds.sum()
-        known = self.chances @ np.exp(evidence.pooled(familiarity, self.shares, self.calibration.familiarity[-1]))
+        known = self.chances @ np.exp(
+            evidence.pooled(familiarity, self.shares, self.calibration.familiarity[-1], evidence.FAMILIARITY_BOUNDS)
+        )
         self.unknown = float(UNKNOWN_PRIOR / (UNKNOWN_PRIOR + (1 - UNKNOWN_PRIOR) * known))

@@ -40,7 +40,7 @@ def keep_views(source: Source, kept: list[TaughtView], background: Array | None,
         except InputError as error:
             where = f"azimuth {math.degrees(view.azimuth):g}, elevation {math.degrees(view.elevation):g}"
             raise InputError(f"{view.name!r} at {where}: {error}") from error
-    return Gallery(views)
+    return Gallery(dict.fromkeys(views))
 
 
 def _views_of(source: Source) -> Iterable[View]:

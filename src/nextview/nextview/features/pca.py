@@ -8,16 +8,20 @@ import numpy as np
 from nextview.features.base import Arrays, Feature
 from nextview.framing import Crop
 from nextview.gallery import Gallery
-from nextview.geometry import Array
+from nextview.geometry import Array, wrap
+from nextview.poses import neighbours
 from nextview.subspace import principal_axes, spread_sample
 
 EIGENVECTORS, SIDE, MOST_SAMPLES = 10, 64, 4000
+REACH = 0.7
+"""How far a mean moves, as a share of the angle to the nearest view."""
 
 
 class Eigenspace(Feature):
-    """The cue is minus the squared distance from a view's coefficients: the logarithm of a Gaussian round them.
+    """A Gaussian round each view's coefficients, whose mean moves linearly towards the neighbouring views.
 
-    Teaching sets the Gaussian's width, and `nextview.poses` moves its mean between the taught views.
+    Its width depends on the light and the aim, so it is integrated out. That leaves, as the cue, minus the logarithm
+    of the squared distance from the mean: sharp for a picture that fits well, and mild for one that fits nothing.
     """
 
     @classmethod
@@ -26,16 +30,40 @@ class Eigenspace(Feature):
         mean = samples.mean(0)
         basis = principal_axes(samples - mean, EIGENVECTORS)
         coefficients = np.stack([basis @ (_pixels(gallery.image(view)) - mean) for view in range(len(gallery))])
-        return cls({"mean": mean, "basis": basis, "coefficients": coefficients})
+        tangents, misfits = zip(*(_tangents(gallery, coefficients, view) for view in range(len(gallery))), strict=True)
+        floor = np.array(np.median(misfits) / 16 + 1e-8)  # The misfit of a plane falls as the step's fourth power.
+        views = {"coefficients": coefficients, "tangents": np.stack(tangents), "floor": floor}
+        return cls({"mean": mean, "basis": basis} | views)
 
     def describe(self, crop: Crop) -> Arrays:
         return {"coefficients": self.arrays["basis"] @ (_pixels(crop.image) - self.arrays["mean"])}
 
     def score(self, descriptors: Arrays, views: Array) -> Array:
-        return -np.square(self.arrays["coefficients"][views] - descriptors["coefficients"]).sum(1, keepdims=True)
+        offsets = descriptors["coefficients"] - self.arrays["coefficients"][views]
+        tangents = self.arrays["tangents"][views]
+        steps = np.einsum("vtk,vk->vt", tangents, offsets) / (np.square(tangents).sum(2) + 1e-12)
+        residuals = offsets - np.einsum("vtk,vt->vk", tangents, steps.clip(-1, 1))
+        return -np.log(np.square(residuals).sum(1, keepdims=True) + self.arrays["floor"])
 
     def recall(self, gallery: Gallery, view: int) -> Arrays:
         return {"coefficients": self.arrays["coefficients"][view]}
+
+
+def _tangents(gallery: Gallery, coefficients: Array, view: int) -> tuple[Array, float]:
+    """Two orthogonal ways in which the coefficients change round a view, and the mean squared misfit of that plane."""
+    others, gaps = neighbours(gallery, view)
+    tangents = np.zeros((2, coefficients.shape[1]), np.float32)
+    if not len(others):
+        return tangents, 0.0
+    turns, rises = (
+        gallery.azimuths[others] - gallery.azimuths[view],
+        gallery.elevations[others] - gallery.elevations[view],
+    )
+    steps, changes = np.c_[wrap(turns), rises], coefficients[others] - coefficients[view]
+    slopes = np.linalg.lstsq(steps, changes, rcond=0.1)[0]
+    _, sizes, axes = np.linalg.svd(slopes, full_matrices=False)
+    tangents[: len(sizes)] = REACH * gaps[0] * sizes[:, None] * axes
+    return tangents, float(np.square(changes - steps @ slopes).sum(1).mean())
 
 
 def _pixels(image: Array) -> Array:
