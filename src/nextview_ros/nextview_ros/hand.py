@@ -1,6 +1,7 @@
 """A console that makes a person the mover: it says how to turn the object, and takes Enter for "done"."""
 
 import math
+import os
 import sys
 import threading
 
@@ -52,9 +53,7 @@ class HandNode(Node):
             self._port.arrived()
 
     def _read_keys(self) -> None:
-        while sys.stdin.buffer.raw.read(
-            4096
-        ):  # unbuffered, since a thread that holds the buffer's lock spoils the exit
+        while os.read(sys.stdin.fileno(), 4096):  # A thread that waits in sys.stdin holds a lock that exit needs.
             self._entered.trigger()
         print("The console is closed. Start hand in a terminal of its own, not from a launch file.", flush=True)
         self.done = True
