@@ -5,4 +5,4 @@ command_topic: joint_trajectory
 joint_states_topic: joint_states
 pan: {joint: pan, continuous: true, speed_deg: 240}
 tilt: {joint: tilt, limits_deg: [0, 80], speed_deg: 150}
-settle: 0.08
+settle: 0.05

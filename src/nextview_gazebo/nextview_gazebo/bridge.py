@@ -6,6 +6,7 @@ from typing import NamedTuple
 import yaml
 
 from nextview.errors import InputError
+from nextview.rigs.config import TOPIC
 from nextview.rigs.sections import Section, read_yaml
 from nextview_gazebo.conversions import TO_GAZEBO, TO_ROS
 
@@ -38,4 +39,6 @@ def _topic(entry: Section) -> Topic:
     if types not in known:
         choices = ", ".join(map(" with ".join, known))
         raise entry.error(f"in this direction the relay carries only {choices}; install ros_gz_bridge for more")
+    if not TOPIC.fullmatch(entry.text(given[0])):
+        raise entry.error(f"{entry.text(given[0])!r} is not a topic name", given[0])
     return Topic(entry.text(given[0]), entry.text(given[-1]), types, to_ros)

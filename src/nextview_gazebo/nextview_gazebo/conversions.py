@@ -1,6 +1,5 @@
 """Gazebo's messages as ROS messages, and back, for the types that the robots use."""
 
-from array import array
 from typing import Any
 
 from builtin_interfaces.msg import Time
@@ -8,6 +7,8 @@ from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Header
+
+from nextview_ros.messages import fill
 
 
 def _header(message: Any) -> Header:
@@ -36,7 +37,7 @@ def _clock(message: Any) -> Clock:
 def _image(message: Any) -> Image:
     """The robots' cameras give 8-bit RGB."""
     size = {"width": message.width, "height": message.height, "step": message.step}
-    return Image(header=_header(message), encoding="rgb8", data=array("B", message.data), **size)
+    return fill(Image(), size, header=_header(message), encoding="rgb8", data=memoryview(message.data))
 
 
 def _joint_state(message: Any) -> JointState:

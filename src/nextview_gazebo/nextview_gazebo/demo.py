@@ -20,8 +20,8 @@ from nextview_ros.tools.command import execute
 from nextview_ros.tools.recognize import Story
 
 
-def play(robot: str, args: argparse.Namespace, stop: threading.Event) -> list[bool]:
-    """Whether each answer on one robot was right."""
+def play(robot: str, args: argparse.Namespace, stop: threading.Event) -> int:
+    """The exit status for one robot's episodes."""
     print(f"The {robot}: teaching the four figures from their meshes, and starting Gazebo", flush=True)
     rng, answers = np.random.default_rng(abs(args.seed)), []
     with Launcher() as launcher, Client(stop=stop, peer_timeout=15) as client:
@@ -37,7 +37,7 @@ def play(robot: str, args: argparse.Namespace, stop: threading.Event) -> list[bo
             if args.pictures:
                 args.pictures.mkdir(parents=True, exist_ok=True)
                 story.save(args.pictures / f"{robot}_{toy}.png", toy)
-    return answers
+    return 0 if all(answers) else 1
 
 
 def main() -> int:
@@ -47,7 +47,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="Chooses the turns and the lights")
     parser.add_argument("--pictures", type=Path, metavar="FOLDER", help="Save a picture of each episode here")
     keep_gazebo_local()
-    return execute(parser, lambda args, stop: int(not all([all(play(robot, args, stop)) for robot in args.robots])))
+    return execute(parser, lambda args, stop: max(play(robot, args, stop) for robot in args.robots))
 
 
 if __name__ == "__main__":

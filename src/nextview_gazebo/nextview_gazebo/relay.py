@@ -18,8 +18,9 @@ from nextview_ros.parameters import Parameters
 from nextview_ros.process import run
 
 DEPTH = 10
-PERIOD = 0.04
-"""The fewest simulated seconds between messages. Gazebo sends its clock and joints at every step of the physics."""
+PERIOD = 0.08
+"""Simulated seconds for each message that is passed on. Gazebo sends its clock and joints at every step of the physics,
+and merely receiving so many would cost the nodes more than the simulation itself."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Options:
 
 
 class Relay(Node):
+    PARAMETERS = (Options,)
+
     def __init__(self) -> None:
         super().__init__("relay")
         self._topics = read_topics(Path(Parameters(self, Options).value.config_file))

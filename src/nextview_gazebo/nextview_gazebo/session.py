@@ -4,8 +4,8 @@ import os
 import threading
 import time
 import uuid
-from collections.abc import Mapping
 from pathlib import Path
+from subprocess import Popen
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from nextview_ros.launcher import Launcher, config_path, keep_local, rig_path
 
 PATIENCE = 120.0
 """Seconds for Gazebo's first picture, before which a software renderer compiles its shaders."""
-BUSY = {"use_sim_time": True, "peer_timeout": 15.0}
+BUSY = {"peer_timeout": 15.0}
 """Rendering without a GPU can starve a node for a while, which must not look like its death."""
 
 
@@ -33,28 +33,32 @@ def keep_gazebo_local() -> None:
 
 
 def start_world(launcher: Launcher, node: Node, robot: str, speed: float = 1.0) -> None:
-    """Start the simulator and the bridge. Returns when `node`, which must be spinning, has had a picture."""
+    """Start the simulator and the bridge, and wait until they work."""
     package, executable = bridge()
-    processes = [
-        launcher.start("simulator", {"robot": robot, "speed": speed}, package="nextview_gazebo"),
-        launcher.start(executable, {"config_file": config_path("bridge.yaml")}, package=package, label="bridge"),
-    ]
+    simulator = launcher.start("simulator", {"robot": robot, "speed": speed}, package="nextview_gazebo")
+    relay = launcher.start(executable, {"config_file": config_path("bridge.yaml")}, package=package, label="bridge")
+    wait_for_picture(node, simulator, relay)
+
+
+def wait_for_picture(node: Node, *needed: Popen[bytes]) -> None:
+    """Until `node`, which must be spinning, gets one from the robot's camera. Gives up if a `needed` process ends."""
     seen, deadline = threading.Event(), time.monotonic() + PATIENCE
     subscription = node.create_subscription(Image, "image_raw", lambda _: seen.set(), 1, raw=True)
     while not seen.wait(0.1):
-        if time.monotonic() > deadline or any(process.poll() is not None for process in processes):
+        if time.monotonic() > deadline or any(process.poll() is not None for process in needed):
             raise InputError("no picture came from Gazebo")
+    assert node.executor is not None
     node.executor.create_task(node.destroy_subscription, subscription)
 
 
-def start_nodes(launcher: Launcher, robot: str, model: Path, settings: Mapping[str, Any] | None = None) -> None:
-    """Start the five nodes, or start them anew. `settings` are the planner's."""
+def start_nodes(launcher: Launcher, robot: str, model: Path) -> None:
+    """Start the five nodes, or start them anew."""
     parameters: dict[str, dict[str, Any]] = {
-        "camera": {"lag": 0.0, **BUSY},
+        "camera": {"lag": 0.0, "use_sim_time": True, **BUSY},
         "features": {"model": model},
         "fusion": {"model": model},
-        "planner": {"model": model, **BUSY, **(settings or {})},
-        "motion": {"rig": rig_path(f"gazebo_{robot}"), **BUSY},
+        "planner": {"model": model, **BUSY},
+        "motion": {"rig": rig_path(f"gazebo_{robot}"), "use_sim_time": True, **BUSY},
     }
     for role, values in parameters.items():
         launcher.start(role, values)

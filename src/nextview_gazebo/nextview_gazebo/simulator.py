@@ -31,6 +31,8 @@ class Options:
 
 
 class Simulator(Node):
+    PARAMETERS = (Options,)
+
     def __init__(self) -> None:
         super().__init__("simulator")
         self._options = Parameters(self, Options).value
@@ -58,7 +60,8 @@ class Simulator(Node):
         if self._gazebo is None:
             world = write_world(Path(self._folder.name), options.robot, options.toy, options.speed)
             headless = [] if options.gui else ["-s", "--headless-rendering"]
-            self._gazebo = subprocess.Popen(["gz", "sim", "-r", *headless, world])
+            # Where processors are short, simulated time should slow down rather than leave the controller behind.
+            self._gazebo = subprocess.Popen(["nice", "gz", "sim", "-r", *headless, world])
         elif self._gazebo.poll():
             raise InputError(f"Gazebo ended with status {self._gazebo.returncode}")
         self.done = self._gazebo.returncode == 0

@@ -3,9 +3,10 @@
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
-from rclpy.time import Time
 
-TIMEOUT = 0.3
+from nextview_ros.messages import seconds
+
+TIMEOUT = 0.4
 """Simulated seconds for which a velocity command holds."""
 STILL = 1e-3
 
@@ -15,15 +16,17 @@ class Watchdog(Node):
 
     def __init__(self) -> None:
         super().__init__("watchdog")
-        self._now = self._commanded = 0.0
+        self._fresh, self._commanded = False, 0.0
         self._velocity = self.create_publisher(Twist, "cmd_vel", 1)
         self.create_subscription(Twist, "cmd_vel", self._on_command, 1, raw=True)
         self.create_subscription(Odometry, "odom", self._on_odometry, 1)
 
     def _on_command(self, _: bytes) -> None:
-        self._commanded = self._now
+        self._fresh = True
 
     def _on_odometry(self, odometry: Odometry) -> None:
-        self._now, twist = Time.from_msg(odometry.header.stamp).nanoseconds / 1e9, odometry.twist.twist
-        if abs(self._now - self._commanded) > TIMEOUT and max(abs(twist.linear.x), abs(twist.angular.z)) > STILL:
+        now, twist = seconds(odometry.header), odometry.twist.twist
+        if self._fresh:
+            self._fresh, self._commanded = False, now
+        if abs(now - self._commanded) > TIMEOUT and max(abs(twist.linear.x), abs(twist.angular.z)) > STILL:
             self._velocity.publish(Twist())

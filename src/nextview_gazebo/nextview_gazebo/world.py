@@ -44,9 +44,10 @@ def write_world(folder: Path, robot: str, shown: str, speed: float = 1.0) -> Pat
     studio = (get_package_share_path("nextview_gazebo") / "worlds/studio.sdf.xacro").as_posix()
     for name, solid in toys().items():
         _standing(solid).write_obj(folder / f"{name}.obj")
-    values = dict(folder=folder, start=STARTS[robot], toys=" ".join(toys()), shown=shown, store=STORE, speed=speed)
+    cast = {"start": STARTS[robot], "toys": " ".join(toys()), "shown": shown}
+    values = cast | {"folder": str(folder), "store": str(STORE), "speed": str(speed)}
     path = folder / f"{robot}.sdf"
-    path.write_text(xacro.process_file(studio, mappings={key: str(value) for key, value in values.items()}).toxml())
+    path.write_text(xacro.process_file(studio, mappings=values).toxml())
     return path
 
 

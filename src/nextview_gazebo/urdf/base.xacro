@@ -8,18 +8,15 @@
   <xacro:property name="head" value="0.225"/>
   <xacro:property name="stroke" value="0.6"/>
 
+  <!-- One frictionless caster, behind the centre of mass. On two, the wheels could lose their load and slide. -->
   <link name="base_link">
-    <xacro:mass kg="15" radius="0.2" xyz="0 0 0.05"/>
+    <xacro:mass kg="15" radius="0.2" xyz="-0.06 0 0.05"/>
     <xacro:bar size="0.36 0.26 0.1" xyz="0 0 0.08"/>
     <xacro:bar size="0.02 0.02 ${head + stroke}" xyz="0 -0.08 ${(head + stroke) / 2 + 0.03}"/>
-    <xacro:macro name="caster" params="x">
-      <collision>
-        <origin xyz="${x} 0 0.0205"/>
-        <geometry><sphere radius="0.02"/></geometry>
-      </collision>
-    </xacro:macro>
-    <xacro:caster x="0.16"/>
-    <xacro:caster x="-0.16"/>
+    <collision>
+      <origin xyz="-0.17 0 0.02"/>
+      <geometry><sphere radius="0.02"/></geometry>
+    </collision>
   </link>
   <gazebo reference="base_link"><mu1>0</mu1><mu2>0</mu2></gazebo>
 
@@ -71,8 +68,11 @@
       <right_joint>right_wheel</right_joint>
       <wheel_separation>${track}</wheel_separation>
       <wheel_radius>${wheel}</wheel_radius>
+      <!-- In the ratio of its orbit, so that a sudden stop keeps the base on that circle. -->
       <max_linear_acceleration>3</max_linear_acceleration>
       <min_linear_acceleration>-3</min_linear_acceleration>
+      <max_angular_acceleration>5</max_angular_acceleration>
+      <min_angular_acceleration>-5</min_angular_acceleration>
       <topic>cmd_vel</topic>
       <odom_publish_frequency>1</odom_publish_frequency>
     </plugin>
@@ -81,7 +81,7 @@
       <odom_topic>odom</odom_topic>
       <odom_frame>odom</odom_frame>
       <robot_base_frame>base_link</robot_base_frame>
-      <odom_publish_frequency>25</odom_publish_frequency>
+      <odom_publish_frequency>100</odom_publish_frequency>
     </plugin>
   </gazebo>
 </robot>

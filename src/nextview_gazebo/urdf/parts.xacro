@@ -24,7 +24,7 @@
   <!-- A geared servo: a proportional drive against heavy damping, which the physics engine integrates implicitly and
        so keeps stable at a coarse step. It closes on its target with the time constant `lag`, in seconds. -->
   <xacro:property name="damping" value="1000"/>
-  <xacro:property name="lag" value="0.04"/>
+  <xacro:property name="lag" value="0.05"/>
 
   <xacro:macro name="servo" params="name type parent child axis speed xyz:='0 0 0' lower:=0 upper:=0">
     <joint name="${name}" type="${type}">
@@ -54,7 +54,7 @@
       <joint_name>${joints[0]}</joint_name>
       <position_p_gain>${damping / lag}</position_p_gain>
       <!-- A free body falls for one physics step before the floor stops it, which drags a damped lift down. -->
-      <position_cmd_offset>${9.8 * 0.02 * damping if joints[0] == 'lift' else 0}</position_cmd_offset>
+      <position_cmd_offset>${9.8 * 0.04 * damping if joints[0] == 'lift' else 0}</position_cmd_offset>
       <xacro:gains joints="${joints[1:]}"/>
     </xacro:if>
   </xacro:macro>

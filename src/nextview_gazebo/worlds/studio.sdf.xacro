@@ -3,7 +3,7 @@
 <sdf version="1.9" xmlns:xacro="http://www.ros.org/wiki/xacro">
   <world name="studio">
     <physics name="coarse" type="ignored">
-      <max_step_size>0.02</max_step_size>
+      <max_step_size>0.04</max_step_size>
       <real_time_factor>$(arg speed)</real_time_factor>
     </physics>
     <plugin filename="gz-sim-physics-system" name="gz::sim::systems::Physics"/>
