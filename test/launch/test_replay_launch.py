@@ -59,4 +59,4 @@ class Afterwards(unittest.TestCase):
             (episode,) = read_episodes(bag, model, BagHints(), {})
             assert bag.remarks == []
         assert (episode.truth, episode.result.views) == (NAMES[1], len(episode.looks))
-        assert all(look.recorded for look in episode.looks)
+        assert all(look.recorded is not None for look in episode.looks)

@@ -75,6 +75,8 @@ def write(path, events, storage="mcap", compression="none"):
     """A rosbag2 folder or, with storage "ros1", a ROS 1 file."""
     if storage == "ros1":
         writer, types = rosbag1.Writer(path), get_typestore(Stores.ROS1_NOETIC)
+        if compression != "none":
+            writer.set_compression(writer.CompressionFormat[compression.upper()])
     else:
         writer, types = rosbag2.Writer(path, version=9, storage_plugin=rosbag2.StoragePlugin[storage.upper()]), TYPES
         writer.set_compression(rosbag2.CompressionMode[compression.upper()], rosbag2.CompressionFormat.ZSTD)

@@ -145,8 +145,15 @@ def test_messages_in_the_write_ahead_log_survive_a_power_loss(tmp_path):
     assert read(lost) == ALL
 
 
-def test_ros_1(tmp_path):
-    assert read(write(tmp_path / "run.bag", EVENTS, "ros1")) == ALL
+@pytest.mark.parametrize("compression", ["none", "lz4"])
+def test_ros_1_whole_and_cut(tmp_path, compression):
+    file = write(tmp_path / "run.bag", EVENTS, "ros1", compression)
+    assert read(file) == ALL
+    file.write_bytes(file.read_bytes()[:-100_000])
+    numbers, (remark,) = read(file.rename(tmp_path / "run.bag.active"))
+    assert numbers == list(range(len(numbers)))
+    assert 25 <= len(numbers) < 40
+    assert "run.bag.active is cut short" in remark
 
 
 @pytest.mark.parametrize("storage", ["mcap", "sqlite3"])

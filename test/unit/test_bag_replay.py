@@ -145,13 +145,19 @@ def test_two_graphs_in_one_bag(tmp_path, episodes, replay, refusal):
     both = [(f"/{side}{topic}", *rest) for side, each in zip("ab", episodes, strict=False) for topic, *rest in each]
     bag = record(tmp_path / "run", both)
     assert "give --topic with one of /a/episode, /b/episode" in refusal(bag)
-    assert [report["truth"] for report in replay(bag, "--topic", "/b/episode")] == [NAMES[1]]
+    for topic in "/b/episode", "b/view":
+        assert [report["truth"] for report in replay(bag, "--topic", topic)] == [NAMES[1]]
 
 
 def test_a_bag_without_a_whole_episode_is_refused(tmp_path, episodes, refusal):
     error = refusal(record(tmp_path / "run", episodes[0][:-1], close=False))
     assert "holds no whole episode" in error
     assert "cut short" in error
+
+
+def test_settings_that_cannot_be_read_are_refused(tmp_path, episodes, refusal):
+    events = changed(episodes[0], "/episode", settings='{"speed": 3}')
+    assert "from another version" in refusal(record(tmp_path / "run", events))
 
 
 def test_memory_does_not_grow_with_the_bag(tmp_path, episodes, toy_model):

@@ -64,7 +64,7 @@ def _measured(bag: Bag, *types: str) -> list[str]:
 
 def _joint_names(bag: Bag, topics: list[str]) -> list[str]:
     """From enough messages to hear each publisher of a shared topic."""
-    return sorted({name for topic in topics for message in bag.first(topic, 2000) for name in message.name})
+    return sorted({name for topic in topics for message in bag.first(topic, 300) for name in message.name})
 
 
 def _checked(bag: Bag, rig: Rig, topics: list[str]) -> Rig:

@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 from itertools import count, groupby, islice
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from nextview import wire
 from nextview.bags.frames import Camera
 from nextview.bags.hints import BagHints
 from nextview.bags.reader import Bag
 from nextview.bags.recorded import Goal, Recorded
 from nextview.bags.settled import Route, find_route, settled_views
-from nextview.belief import Belief, Estimate
+from nextview.belief import Estimate
 from nextview.decoding import decode_image
 from nextview.errors import InputError
 from nextview.framing import Crop, Framing
-from nextview.geometry import wrap
+from nextview.geometry import Array, wrap
 from nextview.model import Model
 from nextview.settings import Settings
 
@@ -37,12 +39,13 @@ class Motion(NamedTuple):
 
 
 class Look(NamedTuple):
-    """One view: when it was received, the move that led to it, and the belief that the bag holds for it, if any."""
+    """One view: when it was received, the move that led to it, and what the bag says was believed after it."""
 
     time: float
     crop: Crop
     motion: Motion
-    recorded: Belief | None = None
+    recorded: Array | None = None
+    """The probability of each of the model's objects, then of none; None if the bag's objects are others."""
 
 
 @dataclass(frozen=True)
@@ -87,12 +90,19 @@ def _recorded_episodes(
     for goal in goals:
         if goal.end is not None and (looks := _looks(recorded, goal, model, changes)):
             whole += 1
+            try:
+                settings, result = (
+                    wire.read_settings(goal.start, looks[0].motion),
+                    wire.read_estimate(goal.end.estimate),
+                )
+            except (ValueError, TypeError) as error:
+                raise bag.refusal(f"has an episode that is damaged, or from another version ({error})") from None
             yield Episode(
                 goal.start.id,
-                replace(wire.read_settings(goal.start, looks[0].motion), **changes),
+                replace(settings, **changes),
                 looks,
                 goal.truth or hints.name or "",
-                result=wire.read_estimate(goal.end.estimate),
+                result=result,
                 error=goal.end.error.message,
                 seconds=goal.ended - goal.began,
             )
@@ -110,7 +120,7 @@ def _looks(recorded: Recorded, goal: Goal, model: Model, changes: Mapping[str, A
         raise recorded.bag.refusal(f"lacks {recorded.sibling('frame')}, which a model with another window needs")
     roi = (start.roi.x_offset, start.roi.y_offset, start.roi.width, start.roi.height) if start.roi.width else None
     beliefs = {
-        message.step: wire.read_belief(message)
+        message.step: np.append(message.probabilities, message.unknown)
         for _, message in recorded.steps("belief", start.id)
         if tuple(message.names) == model.names
     }

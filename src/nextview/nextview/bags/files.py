@@ -8,7 +8,7 @@ import yaml
 
 from nextview.errors import InputError
 
-SUFFIXES = (".mcap", ".db3", ".bag", ".mcap.zstd", ".db3.zstd")
+SUFFIXES = (".mcap", ".db3", ".bag", ".bag.active", ".mcap.zstd", ".db3.zstd")
 _SPLIT = re.compile(r"^\d+_|_\d{4}([-_]\d\d){5}|_\d+$")
 """What differs between the names of one recording's files: a number and a time."""
 
@@ -41,9 +41,14 @@ def storage_files(bag: Path) -> tuple[list[Path], list[str]]:
     parts = {name.removesuffix(".zstd"): found.get(name.removesuffix(".zstd"), file) for name, file in found.items()}
     if (listed := _listed(bag / "metadata.yaml")) and not parts.keys().isdisjoint(listed):
         return [parts[name] for name in listed if name in parts], [name for name in listed if name not in parts]
-    if len({_SPLIT.sub("", Path(name).stem) for name in parts}) > 1:
+    if len({_SPLIT.sub("", plain_name(name)) for name in parts}) > 1:
         raise InputError(f"{bag} holds several recordings: give one of {', '.join(sorted(found))}")
     return [parts[name] for name in sorted(parts, key=lambda name: [*map(int, re.findall(r"\d+", name))])], []
+
+
+def plain_name(name: str) -> str:
+    """A file's or folder's name without a bag's suffix."""
+    return next((name[: -len(suffix)] for suffix in SUFFIXES if name.lower().endswith(suffix)), name)
 
 
 def _listed(metadata: Path) -> list[str]:

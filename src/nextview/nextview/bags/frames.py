@@ -9,12 +9,14 @@ from nextview.errors import InputError
 from nextview.framing import checked_image
 from nextview.geometry import Array
 
+IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+
 
 class Camera:
     """The image topic that is `wanted`, or else the only one that is neither depth nor a compressed copy."""
 
     def __init__(self, bag: Bag, wanted: str | None) -> None:
-        names = bag.named("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+        names = bag.named(*IMAGES)
         if wanted is None and len(names) > 1:
             originals = [name for name in names if name.rpartition("/")[0] not in names or "/compressed" not in name]
             names = [name for name in originals if not any(map(is_depth, bag.first(name, 1)))] or names

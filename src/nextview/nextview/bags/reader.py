@@ -32,12 +32,12 @@ class Bag:
         self.notes: dict[str, str] = {}
         """What the user should know, one line for each subject."""
         self._damage: dict[str, str] = {}
-        self._scratch = tempfile.TemporaryDirectory(prefix="nextview-")
         self._storages: dict[Path, Storage] = {}
 
     def __enter__(self) -> Self:
+        files, missing = storage_files(self.path)
+        self._scratch = tempfile.TemporaryDirectory(prefix="nextview-")
         try:
-            files, missing = storage_files(self.path)
             self._storages = {file: open_storage(file, Path(self._scratch.name)) for file in files}
         except OSError as error:
             self._scratch.cleanup()

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from nextview.bags.frames import IMAGES
 from nextview.bags.hints import BagHints
 from nextview.bags.reader import Bag, stamp_of
 
@@ -37,11 +38,11 @@ class Recorded:
     @classmethod
     def find(cls, bag: Bag, hints: BagHints) -> "Recorded | None":
         """None if the bag is not ours, or if the hints ask for the camera's own topic."""
-        names = bag.named(EPISODE)
-        if hints.topic and hints.topic.strip("/") in [name.strip("/") for name in names]:
+        names, wanted = bag.named(EPISODE), f"/{(hints.topic or '').strip('/')}"
+        if wanted in bag.named(EPISODE, VIEW):
+            return cls(bag, bag.choose(names, f"{wanted.rpartition('/')[0]}/episode", "episode", "--topic"))
+        if names and bag.named(VIEW) and not (hints.says_how_to_read and bag.named(*IMAGES)):
             return cls(bag, bag.choose(names, hints.topic, "episode", "--topic"))
-        if names and bag.named(VIEW) and not hints.says_how_to_read:
-            return cls(bag, bag.choose(names, None, "episode", "--topic"))
         return None
 
     def sibling(self, name: str) -> str:

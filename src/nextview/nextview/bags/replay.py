@@ -37,8 +37,11 @@ def judge(model: Model, episode: Episode, beliefs: Iterable[Belief]) -> list[Fra
 
 def difference(episode: Episode, frames: Sequence[Frame]) -> float | None:
     """The most by which any probability differs from the recorded one; None if the bag has none for these objects."""
-    pairs = [(look.recorded, frame.belief) for look, frame in zip(episode.looks, frames, strict=True)]
-    gaps = [np.append(old.probabilities - new.probabilities, old.unknown - new.unknown) for old, new in pairs if old]
+    gaps = [
+        look.recorded - np.append(frame.belief.probabilities, frame.belief.unknown)
+        for look, frame in zip(episode.looks, frames, strict=True)
+        if look.recorded is not None
+    ]
     return float(np.abs(gaps).max()) if gaps else None
 
 

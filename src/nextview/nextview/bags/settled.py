@@ -40,7 +40,7 @@ def find_route(bag: Bag, camera: Camera, hints: BagHints) -> Route:
     except InputError as error:
         raise bag.refusal(f"shows no orbit: {error}") from None
     facing = np.isfinite(viewpoints[:, 0])
-    bag.notes["route"] = f"viewpoints are from {track.description}" + ("" if hints.rig else " (--rig says otherwise)")
+    bag.notes["route"] = f"viewpoints are from {track.description}" + ("" if hints.rig else "; --rig can correct that")
     if not facing.all():
         bag.notes["facing"] = f"at {np.sum(~facing)} of its {len(stops)} stops, the camera faced away from the object"
     if any(stop.moving for stop in stops):

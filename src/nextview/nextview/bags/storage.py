@@ -6,16 +6,17 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import BinaryIO, NamedTuple, Protocol
 
 import zstandard
 from mcap.exceptions import EndOfFile
 from mcap.reader import NonSeekingReader, SeekingReader
 from mcap.records import Channel, Schema
 from rosbags import rosbag1
+from rosbags.rosbag1 import reader as ros1
 from rosbags.typesys.msg import normalize_msgtype
 
-MCAP_MAGIC = b"\x89MCAP0\r\n"
+MCAP_MAGIC, ROS1_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n"
 MAX_RECORD = 2**30
 """Bytes in an MCAP chunk or message. A longer record is taken for damage."""
 
@@ -157,16 +158,52 @@ class Sqlite:
 
 
 class Ros1:
+    """Read by its index; one that was never closed has none, and is read from its start."""
+
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._indexed = path, False
 
     def topics(self) -> Iterator[tuple[Topic, int]]:
-        with rosbag1.Reader(self.path) as reader:
-            for link in reader.connections:
-                yield Topic(link.topic, link.msgtype, link.msgdef.data, ros1=True), link.msgcount
+        try:
+            with rosbag1.Reader(self.path) as reader:
+                yield from ((_ros1_topic(link.topic, link.msgtype), link.msgcount) for link in reader.connections)
+            self._indexed = True
+        except rosbag1.ReaderError:
+            yield from ((topic, 1) for topic, _, _ in self._scan())
 
     def records(self, names: Collection[str]) -> Iterator[Record]:
+        if not self._indexed:
+            yield from (record for record in self._scan() if record[0].name in names)
+            return
         with rosbag1.Reader(self.path) as reader:
             if links := [link for link in reader.connections if link.topic in names]:
                 for link, time, data in reader.messages(links):
-                    yield Topic(link.topic, link.msgtype, link.msgdef.data, ros1=True), time, data
+                    yield _ros1_topic(link.topic, link.msgtype), time, data
+
+    def _scan(self) -> Iterator[Record]:
+        topics: dict[bytes, Topic] = {}
+        with self.path.open("rb") as file:
+            if file.read(len(ROS1_MAGIC)) != ROS1_MAGIC:
+                raise ValueError("it does not begin as a ROS 1 bag does")
+            for header, data in _ros1_records(file, self.path.stat().st_size):
+                if header.get_uint8("op") == ros1.RecordType.CONNECTION:
+                    about = ros1.Header.read(io.BytesIO(len(data).to_bytes(4, "little") + data))
+                    topics[header["conn"]] = _ros1_topic(header.get_string("topic"), about.get_string("type"))
+                elif header.get_uint8("op") == ros1.RecordType.MSGDATA:
+                    yield topics[header["conn"]], header.get_time("time"), data
+        raise EOFError
+
+
+def _ros1_topic(name: str, kind: str) -> Topic:
+    return Topic(name, normalize_msgtype(kind), ros1=True)
+
+
+def _ros1_records(file: BinaryIO, size: int) -> Iterator[tuple[ros1.Header, bytes]]:
+    """Each record's header and data. An uncompressed chunk is read in place, since the last has no length yet."""
+    while file.tell() < size:
+        header, length = ros1.Header.read(file), ros1.read_uint32(file)
+        if header.get_uint8("op") != ros1.RecordType.CHUNK:
+            yield header, ros1.read_bytes(file, length)
+        elif (compression := header.get_string("compression")) != "none":
+            chunk = ros1.decompressors[compression](ros1.read_bytes(file, length))
+            yield from _ros1_records(io.BytesIO(chunk), len(chunk))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from nextview.bags.files import plain_name
 from nextview.bags.frames import Camera
 from nextview.bags.hints import BagHints
 from nextview.bags.reader import Bag
@@ -27,7 +28,7 @@ def read_views(path: str | os.PathLike[str], hints: BagHints | None = None) -> I
             names.add(view.name)
             if hints.name and len(names) > 1:
                 raise bag.refusal(f"shows several objects ({', '.join(sorted(names))}), so --name cannot name it")
-            name = hints.name or view.name or bag.path.resolve().name.removesuffix(".zstd").rsplit(".", 1)[0]
+            name = hints.name or view.name or plain_name(bag.path.resolve().name)
             if abs(view.elevation) > np.pi / 2 + SAME_PLACE:
                 raise bag.refusal(f"puts the camera at an elevation of {np.degrees(view.elevation):.0f}°: give --rig")
             elevation = float(np.clip(view.elevation, -np.pi / 2, np.pi / 2))  # noise takes a reading past overhead

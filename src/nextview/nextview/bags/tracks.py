@@ -127,7 +127,7 @@ def _matrix(position: Any, rotation: Any) -> Array:
     """NaN for a quaternion that was never set."""
     matrix, quaternion = np.eye(4), [rotation.x, rotation.y, rotation.z, rotation.w]
     matrix[:3, 3] = position.x, position.y, position.z
-    matrix[:3, :3] = Rotation.from_quat(quaternion).as_matrix() if 0 < math.hypot(*quaternion) < math.inf else np.nan
+    matrix[:3, :3] = Rotation.from_quat(quaternion).as_matrix() if 0.5 < math.hypot(*quaternion) < 2 else np.nan
     return matrix
 
 
