@@ -3,11 +3,12 @@
 import time
 import uuid
 
+import pytest
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.parameter import Parameter
 
 from nextview_ros import topics
-from nextview_ros.client import Client
+from nextview_ros.client import Client, GoalFailed
 from nextview_ros.launcher import NODES, Launcher, rig_path
 
 PATIENCE = 90.0
@@ -80,6 +81,12 @@ class Graph(Launcher):
         wait_for(future.done, f"{node} to answer")
         return future.result().result.reason
 
+    def run(self, command, *arguments):
+        """One of our commands, to its end. Returns its exit status and all that it printed."""
+        label = f"{command}-{len(self.processes)}"
+        process = self.start(command, label=label, arguments=[str(argument) for argument in arguments])
+        return process.wait(PATIENCE), self.log(label)
+
     def __exit__(self, *exception):
         try:
             if exception[0] is None:  # pytest shows these if a test that shared the graph has failed.
@@ -87,6 +94,14 @@ class Graph(Launcher):
             super().__exit__(*exception)
         finally:
             self.client.close()
+
+
+def failure(call, *codes):
+    """The message of the GoalFailed, with one of these codes, that `call()` must raise."""
+    with pytest.raises(GoalFailed) as caught:
+        call()
+    assert caught.value.code in codes, caught.value
+    return str(caught.value)
 
 
 def of(messages, episode):

@@ -28,6 +28,7 @@ ROBOT: Declared = COMMON | {
     "rig": (None, "The rig's file, or the name of one in config/rigs"),
     "camera": ("", "The image topic (image_raw by default)"),
     "video": ("", "A video device or file to read in place of the topic"),
+    "lag": ("", "Seconds by which a picture may be older than its stamp (0.4 by default)"),
     "loopback": ("false", "Simulate the rig and its camera, which shows the toy figures"),
 }
 
@@ -97,7 +98,8 @@ def watchers(args: Arguments) -> list[Node]:
 def robot(args: Arguments, roles: Sequence[str] = NODES, **scene: Any) -> list[Node]:
     """The nodes for the arguments in ROBOT. `scene` holds more parameters of the loopback rig."""
     model, rig = {"model": path(args["model"])}, {"rig": rig_path(args["rig"])}
-    camera = {"topic": args["camera"], "video": path(args["video"]), "lag": 0.0 if args["loopback"] else ""}
+    lag = args.get("lag") or ("0" if args["loopback"] else "")
+    camera = {"topic": args["camera"], "video": path(args["video"]), "lag": lag and float(lag)}
     parameters: dict[str, Any] = {"camera": camera, "features": model, "fusion": model, "planner": model, "motion": rig}
     twin = [node(args, "loopback", **rig, **scene)] if args["loopback"] else []
     return [*watchers(args), *twin, *(node(args, role, **parameters[role]) for role in roles)]

@@ -30,8 +30,7 @@ class ModelFile:
             raise InputError(f"the {node.role} node needs a model file: set the parameter 'model'")
         self.node, self.path = node, Path(name).expanduser().absolute()
         self._held: tuple[object, Model | str] = ("unread", "")
-        if isinstance(held := self._refresh(), str) and self.path.exists():
-            raise InputError(held)
+        self._refresh(strict=self.path.exists())
         every(node, 1.0, lambda: node.running or self._refresh())
 
     def current(self) -> Model:
@@ -50,7 +49,7 @@ class ModelFile:
             )
         return model
 
-    def _refresh(self) -> Model | str:
+    def _refresh(self, strict: bool = False) -> Model | str:
         """The model, or why there is none."""
         version = None
         with suppress(OSError):
@@ -62,6 +61,8 @@ class ModelFile:
                 self._held = (version, model)
                 self.node.report("model", f"{self.path} ({model.digest[:12]}): {len(model.names)} objects")
             except InputError as error:
+                if strict:
+                    raise
                 self._held = (version, str(error))
                 self.node.report("model", str(error), DiagnosticStatus.WARN)
         return self._held[1]

@@ -1,0 +1,113 @@
+"""A camera driver with the habits of real ones, which watches the loopback gantry's joints."""
+
+import threading
+import time
+from collections import deque
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from builtin_interfaces.msg import Time
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CompressedImage, Image, JointState
+from std_msgs.msg import Header
+
+from nextview import render
+from nextview_ros.messages import fill, image_message
+
+TOPIC = "test_camera"
+FIGURES = render.toy_figures()
+
+
+def raw(pixels, encoding, padding=0, **fields):
+    """An Image of these samples, with `padding` bytes of junk after each row."""
+    rows = np.pad(np.ascontiguousarray(pixels).view(np.uint8).reshape(len(pixels), -1), [(0, 0), (0, padding)])
+    size = {"height": pixels.shape[0], "width": pixels.shape[1], "step": rows.shape[1]}
+    return fill(Image(), size | fields, encoding=encoding, data=rows)
+
+
+def compressed(image, ending, label):
+    return fill(CompressedImage(), format=label, data=cv2.imencode(ending, image)[1])
+
+
+def framed(image, width, height):
+    """The same scene from a camera with another sensor."""
+    side = min(width, height)
+    margins = [(height - side) // 2] * 2 + [(width - side) // 2] * 2
+    return cv2.copyMakeBorder(cv2.resize(image, (side, side)), *margins, cv2.BORDER_REPLICATE)
+
+
+def plain(image):
+    return image_message(image, Header())
+
+
+@dataclass(frozen=True)
+class Habits:
+    encode: object = plain
+    still: object = None
+    """A picture to show wherever the rig is."""
+    reliable: bool = True
+    lag: float = 0.0
+    stamp: object = lambda exposed, now: exposed
+    frozen: str = ""
+    """"frame" repeats the last message, and "picture" stamps it afresh."""
+
+
+class Camera:
+    """Publishes at up to 30 Hz. A frame's frame_id holds the pan and tilt from which it was really taken."""
+
+    def __init__(self, graph, shown="quiver"):
+        self.node, self.shown, self.habits, self.sent = graph.node, shown, Habits(), 0
+        self._poses, self._publishers, self._done = deque(maxlen=500), {}, threading.Event()
+        self._rng, self._message, self._rendered = np.random.default_rng(0), None, (None, None)
+        self.node.create_subscription(JointState, "joint_states", self._on_joints, 10)
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def behave(self, **habits):
+        """Take these habits in place of the last ones, and wait until a frame shows them."""
+        self.habits, sent = Habits(**habits), self.sent
+        while self.sent < sent + 2:
+            assert self._thread.is_alive()
+            time.sleep(0.01)
+
+    def change(self, **habits):
+        self.habits = replace(self.habits, **habits)
+
+    def close(self):
+        self._done.set()
+        self._thread.join()
+
+    def _on_joints(self, state):
+        joints = dict(zip(state.name, state.position, strict=True))
+        self._poses.append((state.header.stamp.sec + state.header.stamp.nanosec / 1e9, joints["pan"], joints["tilt"]))
+
+    def _run(self):
+        while not self._done.wait(1 / 30):
+            habits, now = self.habits, time.time()
+            poses = [pose for pose in self._poses.copy() if pose[0] <= now - habits.lag]
+            if not poses:
+                continue
+            exposed, pan, tilt = poses[-1]
+            if not habits.frozen:
+                self._message = habits.encode(self._picture(pan, tilt) if habits.still is None else habits.still)
+                self._message.header.frame_id = f"{pan} {tilt}"
+            if habits.frozen != "frame":
+                whole, part = divmod(habits.stamp(exposed, now), 1)
+                self._message.header.stamp = Time(sec=int(whole), nanosec=int(part * 1e9))
+            self._publisher(type(self._message), habits.reliable).publish(self._message)
+            self.sent += 1
+
+    def _picture(self, pan, tilt):
+        if self._rendered[0] != (place := (round(pan, 2), round(tilt, 2))):
+            self._rendered = place, render.render(FIGURES[self.shown], pan, tilt)[0]
+        return cv2.add(self._rendered[1], self._rng.integers(0, 3, self._rendered[1].shape, np.uint8))
+
+    def _publisher(self, kind, reliable):
+        if (kind, reliable) not in self._publishers:
+            while self._publishers:
+                self.node.destroy_publisher(self._publishers.popitem()[1])
+            policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+            topic, qos = TOPIC if kind is Image else f"{TOPIC}/compressed", QoSProfile(depth=1, reliability=policy)
+            self._publishers[kind, reliable] = self.node.create_publisher(kind, topic, qos)
+        return self._publishers[kind, reliable]
