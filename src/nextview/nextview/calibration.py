@@ -10,12 +10,14 @@ from nextview import evidence
 from nextview.evidence import Calibration
 from nextview.geometry import Array
 from nextview.poses import Poses
-from nextview.probes import EPISODE_VIEWS, Probe
+from nextview.probes import EPISODE_VIEWS, NEAR, Probe
 from nextview.survey import Survey
 
 SPOILT = 0.02
 """The share of practice pictures that may be beyond explaining, and must not bend the fit."""
-LEAST_CORRELATION = 0.15
+DOUBTED = 0.1
+CORRELATIONS = (0.15, 0.3)
+"""The range allowed. Short episodes hardly settle it, and the gain makes up for the rest."""
 _SUBSETS = np.array(
     [
         np.isin(range(EPISODE_VIEWS), views)
@@ -39,6 +41,9 @@ def calibrate(episodes: list[list[Probe]], survey: Survey, poses: Poses) -> Cali
 
     identity = fit_identity(likeness[truths >= 0], truths[truths >= 0])
     signs, margins, known = _trials(table, likeness, truths)
+    close = np.array([(p.gaps[families[p.views] == p.truth] < 2 * NEAR).any() for p in probes]).reshape(
+        -1, EPISODE_VIEWS
+    )
     presence = fit_presence(signs, known, weights)
     return Calibration(
         weights=weights,
@@ -48,7 +53,7 @@ def calibrate(episodes: list[list[Probe]], survey: Survey, poses: Poses) -> Cali
         sharpness=np.array(fit_sharpness(probes, weights, families)),
         identity=identity,
         presence=presence,
-        familiarity=fit_familiarity(signs @ presence, margins, known),
+        familiarity=fit_familiarity(signs @ presence, margins, known, close[truths >= 0], likeness.shape[2]),
     )
 
 
@@ -128,7 +133,7 @@ def fit_identity(likeness: Array, truths: Array) -> Array:
         hits = np.take_along_axis(totals, truths[:, None, None], 2)[..., 0] - logsumexp(totals, axis=2)
         return float(-hits.mean(1).sum() + 4 * (x[0] - 1) ** 2 + 4 * (x[1] - 0.25) ** 2)
 
-    return np.asarray(minimize(loss, [1, 0.25], bounds=[(0.02, 1.5), (LEAST_CORRELATION, 0.95)]).x)
+    return np.asarray(minimize(loss, [1, 0.25], bounds=[(0.02, 1.5), CORRELATIONS]).x)
 
 
 def _trials(table: Array, likeness: Array, truths: Array) -> tuple[Array, Array, Array]:
@@ -173,8 +178,12 @@ def fit_presence(signs: Array, known: Array, weights: Array) -> Array:
     return np.asarray(minimize(loss, np.append(0, prior), jac=True, bounds=bounds).x[1:] / scale)
 
 
-def fit_familiarity(presence: Array, margins: Array, known: Array) -> Array:
-    """The coefficients and the correlation under which every subset of each trial's views best tells its kind."""
+def fit_familiarity(presence: Array, margins: Array, known: Array, close: Array, objects: int) -> Array:
+    """The coefficients and the correlation under which every subset of each trial's views best tells its kind.
+
+    A few taught `objects` may all be far more unlike each other than a stranger will be. The fewer they are, the
+    further the threshold rises towards the poorest of the true pictures that are `close` to a taught view.
+    """
     sides, balance = _sides(known)
     centre = (presence[known].mean() + presence[~known].mean()) / 2
 
@@ -184,5 +193,12 @@ def fit_familiarity(presence: Array, margins: Array, known: Array) -> Array:
         misses = -np.log(expit(sides * totals) + 1e-9) * balance
         return float(misses.mean(1).sum() + (x[1] - 1) ** 2 + 2 * x[2] ** 2 + 4 * (x[3] - 0.25) ** 2)
 
-    best = minimize(loss, [0, 1, 0.1, 0.25], bounds=[(None, None), (0.1, 2), (0, 1), (LEAST_CORRELATION, 0.9)]).x
-    return np.asarray(best - [best[1] * centre, 0, 0, 0])
+    best = minimize(loss, [0, 1, 0.1, 0.25], bounds=[(None, None), (0.1, 2), (0, 1), CORRELATIONS]).x
+    best[0] -= best[1] * centre
+    if close.any():
+        best[0] -= (
+            max(np.quantile(evidence.familiarity(presence, margins, best)[known][close], DOUBTED), 0)
+            * 5
+            / (4 + objects)
+        )
+    return np.asarray(best)

@@ -7,7 +7,7 @@ from nextview.belief import GRID_AZIMUTHS, GRID_OBJECTS, Belief
 from nextview.errors import InputError
 from nextview.geometry import Array, Move, mean_and_spread
 from nextview.limits import Reach
-from nextview.matching import Comparison, Observation
+from nextview.matching import GLIMPSE, Comparison, Observation
 from nextview.model import Model
 from nextview.particles import ParticleFilter
 from nextview.search import FIRST_SHORTLIST, LATER_SHORTLIST, Findings, search
@@ -44,7 +44,7 @@ class Fusion:
     def update(self, observation: Observation, measured: Move | None = None, commanded: Move | None = None) -> Belief:
         """Fuse one view, taken after a move that was measured, or only commanded, or after none."""
         comparison = Comparison(self.model.extractors, observation)
-        novelty = self.tally.visit(self._move(measured, commanded))
+        novelty = self.tally.visit(self._move(measured, commanded), observation[GLIMPSE])
         priors = self.filter.densities()
         findings = self._search(comparison, priors)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from nextview.geometry import Array
 
-INSEPARABLE = 0.5
+INSEPARABLE = 1.0
 """A view with less contrast than this, in nats, does not tell two objects apart."""
 
 

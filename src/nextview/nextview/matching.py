@@ -11,6 +11,8 @@ from nextview.geometry import Array
 
 Observation = Arrays
 """A picture's descriptors, under the keys "<feature>/<name>"."""
+GLIMPSE = "picture/glimpse"
+"""The key of a thumbnail in an Observation, by which a repeated picture is known."""
 
 
 def prefixed(groups: Mapping[str, Arrays]) -> Arrays:

@@ -4,6 +4,8 @@ import hashlib
 import os
 from typing import Self
 
+import cv2
+
 from nextview import storage
 from nextview.choices import DEFAULT_FEATURES, feature_names
 from nextview.errors import InputError
@@ -12,7 +14,7 @@ from nextview.framing import Crop
 from nextview.gallery import Gallery
 from nextview.geometry import Array
 from nextview.knowledge import Knowledge
-from nextview.matching import Observation, prefixed
+from nextview.matching import GLIMPSE, Observation, prefixed
 from nextview.threads import one_thread
 from nextview.views import Source
 
@@ -39,7 +41,8 @@ class Model:
 
     @one_thread
     def describe(self, crop: Crop) -> Observation:
-        return prefixed({name: feature.describe(crop) for name, feature in self.extractors.items()})
+        descriptors = prefixed({name: feature.describe(crop) for name, feature in self.extractors.items()})
+        return descriptors | {GLIMPSE: cv2.resize(crop.image, (24, 24), interpolation=cv2.INTER_AREA)}
 
     def index(self, name: str) -> int:
         """An object's place in `names`."""

@@ -18,7 +18,7 @@ from nextview.subspace import spread_sample
 HUB_NAME, FOLDER_VARIABLE = "facebook/dinov2-small", "NEXTVIEW_DINOV2"
 LAYERS, GRID, PATCH = 9, 10, 14
 """The network is cut after this layer, and sees GRID patches a side."""
-DIMENSIONS, KEPT_PATCHES, MOST_SAMPLES = 128, 40, 400
+DIMENSIONS, KEPT_PATCHES, MOST_SAMPLES = 192, 40, 400
 _MEAN, _DEVIATION = np.float32([123.7, 116.3, 103.5]), np.float32([58.4, 57.1, 57.4])
 _PLACES = np.indices((GRID, GRID)).reshape(2, -1).T
 _DETOUR = np.float32(0.02 * np.square(np.maximum(np.linalg.norm(_PLACES[:, None] - _PLACES, axis=2) - 1, 0)))
@@ -57,12 +57,12 @@ class Dinov2(Feature):
         return {key: self.arrays[key][view] for key in ("tokens", "places")}
 
     def score(self, descriptors: Arrays, views: Array) -> Array:
-        """The mean cosine of each patch's best match anywhere, and nearby; and that of the better half, if covered."""
+        """How well each taught patch matches its best nearby: over all of them, and over the better half if covered."""
         taught = self.arrays["tokens"][views].reshape(-1, DIMENSIONS).astype(np.float32)
         cosines = (taught @ (descriptors["tokens"].T / np.float32(127**2))).reshape(len(views), KEPT_PATCHES, -1)
-        nearby = (cosines - _DETOUR[:, descriptors["places"]][self.arrays["places"][views]]).max(2)
-        means = [(best * self.arrays["weights"][views]).sum(1) for best in (cosines.max(2), nearby)]
-        return np.stack([*means, np.sort(nearby)[:, KEPT_PATCHES // 2 :].mean(1)], 1)
+        best = (cosines - _DETOUR[:, descriptors["places"]][self.arrays["places"][views]]).max(2)
+        means = [(fits * self.arrays["weights"][views]).sum(1) for fits in (best, -np.log(1.15 - best))]
+        return np.stack([*means, np.sort(best)[:, KEPT_PATCHES // 2 :].mean(1)], 1)
 
     def _whiten(self, tokens: Array) -> Array:
         """Unit vectors, as int8."""

@@ -112,8 +112,9 @@ def look_for(canvas: Canvas, marks: Arrays, warps: Array, light: Light) -> tuple
     unbacked = ~marks["backed"]
     leeway = np.maximum(np.square(expected[:, :, 0] - expected[:, :, 1]).sum(0) / 4, 0.3)
     leeway[:, MARK_POINTS:], leeway[unbacked] = 2, 1
+    leeway = leeway[:, None] + 0.5 * np.exp(-2 * TOLERANCE[0] * expected[0]).clip(max=16)  # Dark colours are noisy.
     differences = found[:, :, None] - expected[:, :, :, None]
-    alike = 1 / (1 + np.square(np.einsum("c...,c...->...", differences, differences) / leeway[:, None, None]))
+    alike = 1 / (1 + np.square(np.einsum("c...,c...->...", differences, differences) / leeway[:, :, None]))
     if unbacked.any():  # Where the rival has nothing, anything may show, so only the surroundings speak for it.
         alike[:, 1] = np.where(unbacked[:, None], alike[:, 1, :, MARK_POINTS:].mean(-1, keepdims=True), alike[:, 1])
     own, context = np.moveaxis(alike @ _MEANS, -1, 0)
