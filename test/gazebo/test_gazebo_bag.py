@@ -17,8 +17,9 @@ def test_a_recorded_orbit_teaches_a_model_that_recognises(gazebo, tmp_path):
     model, bag, rng = tmp_path / "toys.nextview", tmp_path / "orbit", np.random.default_rng(0)
     with Graph() as graph:
         graph.start("recorder", {"bag": bag})
-        start_nodes(graph, "gantry", model, {"elevation_range_deg": [30.0, 30.0]})
+        start_nodes(graph, "gantry", model)
         start_world(graph, graph.node, "gantry", speed=3.0)
+        graph.set("planner", elevation_range_deg=[30.0, 30.0])
         wait_for_recorder(graph)
         for toy in TOYS:
             scene.show(toy, 0.0)
