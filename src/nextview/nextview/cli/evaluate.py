@@ -5,15 +5,16 @@ import math
 from pathlib import Path
 
 import nextview
+from nextview.bags.hints import BagHints
 from nextview.choices import PLANNERS
-from nextview.cli.options import add_settings, degrees, print_json, settings_from
+from nextview.cli.options import add_settings, add_source_options, degrees, print_json, settings_from
 from nextview.evaluation import study
 from nextview.evaluation.episodes import Conditions
 from nextview.evaluation.runner import Runner
 from nextview.limits import LimitRule
 from nextview.settings import Settings
-from nextview.simulation import Odometry
-from nextview.sources import read_source
+from nextview.simulation import Odometry, RenderedStage
+from nextview.sources import read_solids, read_source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--slip-deg", dest="slip", type=degrees, default=math.radians(2), help="The error of each move (default: 2)"
     )
     world.add_argument("--commanded", action="store_true", help="Nothing measures the moves")
+    add_source_options(parser)
     add_runner(parser, "nextview-report")
     add_settings(parser, leave_out=("planner", "limits"))
 
@@ -63,9 +65,11 @@ def runner_from(args: argparse.Namespace) -> Runner:
 
 def run(args: argparse.Namespace) -> int:
     conditions, runner = Conditions(Odometry(not args.commanded, args.slip), args.disturbance), runner_from(args)
+    model, source = nextview.load(args.model), (args.sources, BagHints.from_arguments(args), args.up)
+    solids = read_solids(*source)
     report = study.evaluate(
-        nextview.load(args.model),
-        read_source(args.sources),
+        model,
+        RenderedStage(solids, model.gallery.band) if solids else read_source(*source),
         planners=args.planners,
         features=args.features,
         limits=args.rules,

@@ -109,7 +109,7 @@ class Record:
 
 @dataclass(frozen=True, eq=False)
 class Arena:
-    """All that a worker needs. `models` has one for each kind of features, and `framed` says that `stage` shows crops."""
+    """All that a worker needs. There is a model for each kind of features, and a `framed` stage shows crops."""
 
     models: dict[str, Model]
     stage: Stage

@@ -8,7 +8,7 @@ from nextview.geometry import Array, Move, wrap
 from nextview.limits import LimitRule, Reach
 from nextview.model import Model
 from nextview.planners.base import Planner
-from nextview.planners.learned_knowledge import ActionValue, KnowledgeBase, State
+from nextview.planners.learned_knowledge import ActionValue, State, returns
 from nextview.planners.learned_search import adaptive_random_search, simplex
 from nextview.planners.learned_training import action_span, policy_key, train
 
@@ -27,8 +27,8 @@ class LearnedPlanner(Planner):
     def plan(self, belief: Belief, reach: Reach) -> Move:
         """Equation 6: the action with the highest estimated return."""
         penalty = self.settings.penalty if reach.rule == LimitRule.PERSIST else None
-        knowledge = KnowledgeBase(policy_for(self.model, reach, progress=True), self.settings.gamma, penalty)
-        value, span = ActionValue(knowledge, State(belief, reach)), action_span(reach)
+        policy, span = policy_for(self.model, reach, progress=True), action_span(reach)
+        value = ActionValue(policy, returns(policy, self.settings.gamma, penalty), State(belief, reach))
         action = adaptive_random_search(value, span, self.rng)
         value.narrow(action, NEAR_MOVES)
         return _plainest(simplex(value, action, span), value, belief, reach)

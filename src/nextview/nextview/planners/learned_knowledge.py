@@ -17,14 +17,17 @@ from nextview.features.base import Arrays
 from nextview.geometry import TURN, Array
 from nextview.limits import Reach
 
-COLUMNS = 24
+COLUMNS = 18
+"""Of the coarse grid, whose rows are as far apart as its columns."""
 SMOOTHING = np.radians(15)
-"""The standard deviation of the smoothing, and the spacing of the coarse grid."""
+"""The standard deviation of the Gaussian that smooths a density."""
 FLOOR = 1e-3
+TINY = 1e-12
+"""Keeps products clear of subnormal numbers, which are slow."""
 LEAST_MASS, MOST_OBJECTS = 0.005, 8
 """A state keeps the likeliest objects, if they have this share of its mass."""
-KERNEL_WIDTH = 2.0
-"""D in K(x) = exp(-x^2 / D^2). The paper's 10 belongs to a distance on another scale."""
+KERNEL_WIDTH = 1.0
+"""D in K(x) = exp(-x^2 / D^2). Distances here level off near 8, so the paper's 10 would average over everything."""
 
 
 class State:
@@ -36,9 +39,9 @@ class State:
         masses = grid.sum((1, 2))
         kept = masses >= LEAST_MASS * masses.sum()
         self.objects = belief.grid_objects[:MOST_OBJECTS][kept]
-        density = (grid[kept] / masses[kept].sum()).astype(np.float32)
+        density = (grid[kept] / masses[kept].sum() + TINY).astype(np.float32)
         self.density = gaussian_filter1d(density, SMOOTHING / GRID_AZIMUTHS[1], mode="wrap")
-        self.rows = np.linspace(*reach.band, round((reach.band[1] - reach.band[0]) / SMOOTHING) + 1)
+        self.rows = np.linspace(*reach.band, round((reach.band[1] - reach.band[0]) * COLUMNS / TURN) + 1)
 
     def moved(self, actions: Array) -> Array:
         """theta(s, a) for actions (n, 2): masses (objects, n, cells).
@@ -53,7 +56,7 @@ class State:
         turned = self.density[..., left] * (1 - part) + self.density[..., (left + 1) % count] * part
 
         ends = self.reach.fold_elevation(self.elevations, actions[:, 1:])
-        spread = np.exp(-0.5 * ((self.rows[:, None] - ends[:, None]) / SMOOTHING) ** 2).astype(np.float32)
+        spread = np.exp(-0.5 * ((self.rows[:, None] - ends[:, None]) / SMOOTHING) ** 2).astype(np.float32) + TINY
         spread *= count / COLUMNS / spread.sum(1, keepdims=True)
         return (spread @ turned.transpose(0, 2, 1, 3)).reshape(len(self.objects), len(actions), -1)
 
@@ -73,64 +76,60 @@ class Experience(NamedTuple):
 
 
 def pack(episodes: Sequence[Sequence[Experience]]) -> Arrays:
-    """Episodes of equal length as the arrays that a model stores: a block of `mass` for each move and object."""
+    """Episodes of equal length as the arrays that a model stores.
+
+    Each row of `blocks` holds the masses and then the lifts of one of `objects` in one of the `moves`.
+    """
     moves = [move for episode in episodes for move in episode]
-    masses = [move.mass.astype(np.float16).astype(np.float32) for move in moves]
+    objects, mass = np.concatenate([move.objects for move in moves]), np.concatenate([move.mass for move in moves])
+    owners, order = np.repeat(range(len(moves)), [len(move.objects) for move in moves]), objects.argsort(kind="stable")
     return {
-        "entries": np.repeat(np.arange(len(moves), dtype=np.int32), [len(mass) for mass in masses]),
-        "objects": np.concatenate([move.objects for move in moves]).astype(np.int32),
-        "mass": np.concatenate(masses).astype(np.float16),
-        "own_terms": np.array([(mass * lift(mass)).sum() for mass in masses], np.float32),
-        "rewards": np.array([[move.reward for move in episode] for episode in episodes], np.float32),
+        "objects": objects[order],
+        "moves": owners[order],
+        "blocks": np.hstack([mass, lift(mass)])[order],
+        "own_terms": np.bincount(owners, (mass * lift(mass)).sum(1)).astype(np.float32),
+        "rewards": np.array([[move.reward for move in episode] for episode in episodes]),
         "met_limit": np.array([[move.met_limit for move in episode] for episode in episodes]),
     }
 
 
-def returns(rewards: Array, gamma: float) -> Array:
-    """Equation 2 for rewards (episodes, moves): R_t is the sum of gamma^n r_(t+n), to the episode's end."""
+def returns(policy: Arrays, gamma: float, penalty: float | None = None) -> Array:
+    """Equation 2 for each stored move: R_t is the sum of gamma^n r_(t+n), to the episode's end.
+
+    A `penalty` takes the place of the reward of each move that met a limit.
+    """
+    rewards = policy["rewards"] if penalty is None else np.where(policy["met_limit"], penalty, policy["rewards"])
     steps = np.arange(rewards.shape[1])
-    return rewards @ np.tril(float(gamma) ** np.abs(steps[:, None] - steps))
-
-
-class KnowledgeBase:
-    """Q(s', a') for each stored move. A `penalty` takes the place of the reward of each move that met a limit."""
-
-    def __init__(self, policy: Arrays, gamma: float, penalty: float | None) -> None:
-        self.policy = policy
-        rewards = policy["rewards"] if penalty is None else np.where(policy["met_limit"], penalty, policy["rewards"])
-        self.values = returns(rewards, gamma).ravel().astype(np.float32)
+    return (rewards @ np.tril(float(gamma) ** np.abs(steps[:, None] - steps))).ravel()
 
 
 class ActionValue:
-    """The kernel estimate of equation 5 in one state, as a function of actions (n, 2)."""
+    """The kernel estimate of equation 5 in one state, as a function of actions (n, 2). `values` are Q(s', a')."""
 
-    def __init__(self, knowledge: KnowledgeBase, state: State) -> None:
-        policy, self.state = knowledge.policy, state
-        slots = np.argmax(policy["objects"][:, None] == state.objects, axis=1)
-        blocks = np.flatnonzero(state.objects[slots] == policy["objects"])
-        # A stored state that shares no object with this one is at the greatest distance, and has next to no weight.
-        entries, rows = np.unique(policy["entries"][blocks], return_inverse=True)
-        stored = np.zeros((len(entries), len(state.objects), policy["mass"].shape[1]), np.float32)
-        stored[rows, slots[blocks]] = policy["mass"][blocks]
-        stored = stored.reshape(len(entries), stored.shape[1] * stored.shape[2])
-        self.stored = np.hstack([stored, lift(stored)])
-        self.own_terms, self.values = policy["own_terms"][entries], knowledge.values[entries]
+    def __init__(self, policy: Arrays, values: Array, state: State) -> None:
+        self.state, self.values, self.own_terms = state, values, policy["own_terms"]
+        ends = np.searchsorted(policy["objects"], [state.objects, state.objects + 1])
+        self.stored = [(policy["moves"][first:last], policy["blocks"][first:last]) for first, last in ends.T]
 
     def distances(self, actions: Array) -> Array:
-        """The extended Kullback-Leibler distance (n, stored moves) from theta(s, a) to each theta(s', a')."""
-        mass = self.state.moved(actions).transpose(1, 0, 2).reshape(len(actions), -1)
+        """The extended Kullback-Leibler distance (stored moves, n) from each theta(s', a') to each theta(s, a)."""
+        mass = self.state.moved(actions)
         lifted = lift(mass)
-        return (mass * lifted).sum(1, keepdims=True) + self.own_terms - np.hstack([lifted, mass]) @ self.stored.T
+        distances = self.own_terms[:, None] + (mass * lifted).sum((0, 2))
+        for (moves, blocks), query in zip(self.stored, np.concatenate([lifted, mass], -1), strict=True):
+            distances[moves] -= blocks @ query.T
+        return distances
 
     def __call__(self, actions: Array) -> Array:
-        if not len(self.values):
-            return np.zeros(len(actions))
         exponents = np.square(self.distances(actions) / np.float32(KERNEL_WIDTH))
         # The ratio is the same for any common factor, and this one keeps it from being 0 / 0.
-        weights = np.exp(np.maximum(exponents.min(1, keepdims=True) - exponents, -50))
-        return weights @ self.values / weights.sum(1)
+        weights = np.exp(np.maximum(exponents.min(0) - exponents, -50))
+        return self.values @ weights / weights.sum(0, dtype=float)
 
     def narrow(self, action: Array, keep: int) -> None:
         """Forget all but the stored moves that are nearest to an action, for a search that stays near it."""
-        near = np.argsort(self.distances(action[None])[0])[:keep]
-        self.stored, self.own_terms, self.values = self.stored[near], self.own_terms[near], self.values[near]
+        near = np.zeros(len(self.values), bool)
+        near[np.argsort(self.distances(action[None])[:, 0])[:keep]] = True
+        places = np.cumsum(near) - 1
+        self.stored = [(places[moves[near[moves]]], blocks[near[moves]]) for moves, blocks in self.stored]
+        self.values, self.own_terms = self.values[near], self.own_terms[near]

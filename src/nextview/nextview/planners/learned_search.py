@@ -10,9 +10,9 @@ from nextview.geometry import Array
 Objective = Callable[[Array], Array]
 """Values (n,) of points (n, axes)."""
 
-GLOBAL_DRAWS, ROUNDS, DRAWS_A_SCALE = 96, 2, 8
+GLOBAL_DRAWS, ROUNDS, DRAWS_A_SCALE = 72, 2, 6
 SCALES = np.array([1, 1 / 3, 1 / 9])
-SIMPLEX_SIZE, SIMPLEX_TOLERANCE, SIMPLEX_CALLS = np.radians(6), np.radians(1), 20
+SIMPLEX_SIZE, SIMPLEX_TOLERANCE, SIMPLEX_CALLS = np.radians(6), np.radians(2), 12
 
 
 def adaptive_random_search(objective: Objective, span: Array, rng: np.random.Generator) -> Array:

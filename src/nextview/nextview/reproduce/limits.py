@@ -25,7 +25,7 @@ from nextview.settings import Settings
 from nextview.simulation import Odometry, RenderedStage
 
 HEMISPHERE = (0.0, math.pi / 2)
-MOVES, EPISODES, NOISE, SLIP = 5, 600, 20.0, math.radians(3)
+MOVES, EPISODES, NOISE, SLIP = 5, 400, 20.0, math.radians(3)
 GAMMAS = (0.0, 0.5)
 HANDLINGS: dict[str, dict[str, Any]] = {
     "persist -1": {"limits": "persist", "penalty": -1.0},
