@@ -14,7 +14,6 @@ from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 from nextview_msgs.msg import ViewAction
 from rclpy.serialization import deserialize_message
-from recorder_waits import wait_for_recorder, wait_until_saved
 from rosbags.highlevel import AnyReader
 from trajectory_msgs.msg import JointTrajectory
 
@@ -28,6 +27,23 @@ from nextview.viewtable import read_views as read_table
 from nextview_ros import topics
 from nextview_ros.launcher import rig_path
 from nextview_ros.recorder import RECORDED
+
+
+def wait_for_recorder(graph, label="recorder"):
+    wait_for(lambda: "recording to" in graph.log(label), "the recorder to start")
+    heard = graph.node.get_subscriptions_info_by_topic
+    wait_for(lambda: any(info.node_name == "recorder" for info in heard(f"{graph.namespace}/frame")), "discovery")
+
+
+def wait_until_saved(graph, path, episodes):
+    """Until the bag, which is still being written, holds the results of so many episodes."""
+
+    def saved():
+        with Bag(path) as bag:
+            messages = bag.messages([f"{graph.namespace}/episode"])
+            return sum(message.state == message.FINISHED for _, _, message in messages) == episodes
+
+    wait_for(saved, "the recorder to save")
 
 
 @pytest.fixture(scope="module")
