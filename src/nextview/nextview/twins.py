@@ -73,14 +73,19 @@ class Twins:
     @classmethod
     def find(cls, gallery: Gallery, dense: Dense, rivals: Rivals) -> Self:
         families, proxies = np.arange(len(gallery.names)), np.arange(len(gallery))
-        placed: dict[int, dict[int, Placement]] = defaultdict(dict)
+        placed: dict[int, dict[int, Placement | None]] = defaultdict(dict)
+        differing: set[int] = set()
 
         def sheet(view: int, placement: Placement | None = None) -> Sheet:
             return Sheet.of(gallery.image(view), gallery.mask(view), placement)
 
-        def compare(view: int, other: int) -> tuple[float, Placement]:
+        def compare(view: int, other: int) -> tuple[float, Placement | None]:
+            """How far two views differ: as they lie, or failing that once aligned."""
+            theirs = sheet(other)
+            if (difference := sheet(view).difference(theirs)) < TWIN_OBJECTS:
+                return difference, None
             placement = dense.overlay(gallery, view, other)
-            return sheet(view, placement).difference(sheet(other)), placement
+            return sheet(view, placement).difference(theirs), placement
 
         for index, near in enumerate(rivals.near[:, :MOST_RIVALS]):
             views = gallery.views_of(index)
@@ -93,11 +98,12 @@ class Twins:
                         difference, placement = compare(view, match)
                         if difference < TWIN_VIEWS:
                             proxies[view], placed[match][view] = match, placement
+                            differing |= {match} if difference else set()
                     break
 
         marks = []
-        for proxy, members in sorted(placed.items()):
-            sheets = {proxy: sheet(proxy)} | {view: sheet(view, placement) for view, placement in members.items()}
+        for proxy in sorted(differing):
+            sheets = {proxy: sheet(proxy)} | {view: sheet(view, placement) for view, placement in placed[proxy].items()}
             if found := find_marks(sheets):
                 marks += [(proxy, mark.arrays(), mark.holders) for mark in found]
                 dense.overlook(gallery, proxy, np.any([mark.region for mark in found], axis=0))

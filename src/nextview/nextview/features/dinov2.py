@@ -19,9 +19,9 @@ HUB_NAME, FOLDER_VARIABLE = "facebook/dinov2-small", "NEXTVIEW_DINOV2"
 LAYERS, GRID, PATCH = 9, 10, 14
 """The network is cut after this layer, and sees GRID patches a side."""
 DIMENSIONS, KEPT_PATCHES, MOST_SAMPLES = 192, 40, 400
-_MEAN, _DEVIATION = np.float32([123.7, 116.3, 103.5]), np.float32([58.4, 57.1, 57.4])
+_MEAN, _DEVIATION = np.array([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]], np.float32)
 _PLACES = np.indices((GRID, GRID)).reshape(2, -1).T
-_DETOUR = np.float32(0.02 * np.square(np.maximum(np.linalg.norm(_PLACES[:, None] - _PLACES, axis=2) - 1, 0)))
+_DETOUR = 0.02 * np.square(np.linalg.norm(_PLACES[:, None] - _PLACES, axis=2).clip(1) - 1).astype(np.float32)
 """What a match between two patches loses for the distance between them."""
 
 
@@ -36,16 +36,20 @@ class Dinov2(Feature):
             places = np.resize(inside[spread_sample(len(inside), KEPT_PATCHES)], KEPT_PATCHES)
             weights = cover[places] / np.bincount(places)[places]
             tokens = _network()(gallery.image(view))[places]
-            return {"tokens": tokens, "places": places.astype(np.uint8), "weights": np.float32(weights / weights.sum())}
+            return {
+                "tokens": tokens,
+                "places": places.astype(np.uint8),
+                "weights": (weights / weights.sum()).astype(np.float32),
+            }
 
         sample = {view: patches(view) for view in spread_sample(len(gallery), MOST_SAMPLES).tolist()}
         tokens = np.concatenate([view["tokens"] for view in sample.values()])
         variances, axes = np.linalg.eigh(np.cov(tokens.T))
         variances, axes = variances[-DIMENSIONS:], axes[:, -DIMENSIONS:]
         feature = cls(
-            {"mean": tokens.mean(0), "basis": np.float32(axes / np.sqrt(variances + 0.02 * variances.mean()))}
+            {"mean": tokens.mean(0), "basis": (axes / np.sqrt(variances + 0.02 * variances.mean())).astype(np.float32)}
         )
-        rows = (sample.pop(view, None) or patches(view) for view in range(len(gallery)))
+        rows = (sample.pop(view, {}) or patches(view) for view in range(len(gallery)))
         whitened = [row | {"tokens": feature._whiten(row["tokens"])} for row in rows]
         feature.arrays |= {key: np.stack([row[key] for row in whitened]) for key in whitened[0]}
         return feature

@@ -44,7 +44,7 @@ class InformationPlanner(Planner):
         steps, level = np.unique(rises, return_inverse=True)
         ends = reach.fold_elevation(elevations[:, None], steps)
         rows = np.abs(ends[..., None] - elevations).argmin(-1)[:, level] * 2 * COLUMNS + columns % COLUMNS
-        gains = []
+        gains: list[Array] = []
         for index, grid in zip(belief.grid_objects[:OBJECTS].tolist(), belief.grid, strict=False):
             mass = np.cumsum(grid, dtype=np.float64)
             if gains and mass[-1] < 0.03 * belief.probabilities.max():

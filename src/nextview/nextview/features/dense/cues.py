@@ -28,7 +28,7 @@ def measure(canvas: Canvas, values: Array, alignment: Alignment) -> tuple[list[A
 def _colour(seen: Array, taught: Array, light: Light) -> list[Array]:
     """The pattern of colour, the mix of colours wherever they lie, and how far the light would have had to change."""
     residue = np.square(seen - taught)
-    centred = (part - part.mean(2, keepdims=True) for part in (seen, taught))
+    seen_pattern, taught_pattern = (part - part.mean(2, keepdims=True) for part in (seen, taught))
     quantiles = np.sort(seen[..., ::2]) - np.sort(taught[..., ::2])
     quarter = quantiles.shape[2] // 4
     mix = np.abs(quantiles - quantiles[..., quarter:-quarter].mean(2, keepdims=True)).mean(2)
@@ -38,7 +38,7 @@ def _colour(seen: Array, taught: Array, light: Light) -> list[Array]:
             -np.log(0.1 + (part / (part + scale)).mean(1))
             for part, scale in ((residue[0], 0.02), (residue[1] + residue[2], 0.01))
         ),
-        *_correlations(*centred, [(_BRIGHTNESS, 0.002), (_HUE, 0.002)]),
+        *_correlations(seen_pattern, taught_pattern, [(_BRIGHTNESS, 0.002), (_HUE, 0.002)]),
         -np.log(0.03 + mix[0]),
         -np.log(0.03 + mix[1] + mix[2]),
         -np.log(0.002 + tint),

@@ -39,9 +39,7 @@ class Dense(Feature):
     def fit(cls, gallery: Gallery) -> Self:
         sample = {view: _study(gallery, view) for view in spread_sample(len(gallery), MOST_BASIS_VIEWS).tolist()}
         bases = windows.fit_bases(list(sample.values()))
-        rows = [
-            windows.compress(sample.pop(view, None) or _study(gallery, view), bases) for view in range(len(gallery))
-        ]
+        rows = [windows.compress(sample.pop(view, {}) or _study(gallery, view), bases) for view in range(len(gallery))]
         return cls(bases | {key: np.stack([row[key] for row in rows]) for key in rows[0]})
 
     def overlook(self, gallery: Gallery, view: int, region: Array) -> None:

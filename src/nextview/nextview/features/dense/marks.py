@@ -94,7 +94,8 @@ def find_marks(sheets: dict[int, Sheet]) -> list[Mark]:
             for region in (unlike & (labels == label) for label in range(1, count)):
                 if region.sum() >= SMALLEST:
                     known = next((mark for mark in marks if _same(mark, region, sheet, rival)), None)
-                    marks += [] if known else [known := Mark(region, sheet, rival)]
+                    if known is None:
+                        marks.append(known := Mark(region, sheet, rival))
                     known.holders.add(view)
     for mark in marks:
         mark.holders |= {view for view, sheet in sheets.items() if _agree(mark.sheet, sheet, mark.region)}

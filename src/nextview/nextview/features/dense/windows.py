@@ -32,15 +32,14 @@ class Search:
         zooms = np.array(list(scales))[:, None, None]
         side, shifts = 2 * (CELLS + reach) - 1, np.arange(2 * reach + 1)
         rows, columns = (np.indices((side, side)) - side // 2)[:, None] * zooms * _HALF_CELL
-        self.lattice = np.float32((np.stack([columns, rows], -1).reshape(-1, side, 2) + CENTRE - 0.5) / 2)
+        self.lattice = (np.stack([columns, rows], -1).reshape(-1, side, 2).astype(np.float32) + CENTRE - 0.5) / 2
         """Where the cells' centres lie in the maps at half size, one scale below another."""
         zoom, y, x = (part.reshape(-1, 1) for part in np.meshgrid(range(len(zooms)), shifts, shifts, indexing="ij"))
         down, across = 2 * np.indices((CELLS, CELLS)).reshape(2, -1)
         self.cells = (zoom * side + y + down) * side + x + across
         """For each window, its cells' places in the flattened lattice."""
-        self.placements = np.float32(
-            zooms[zoom, 0, 0] * np.hstack([x * 0 + 1, (x - reach) * _HALF_CELL, (y - reach) * _HALF_CELL])
-        )
+        placements = np.hstack([np.ones_like(x), (x - reach) * _HALF_CELL, (y - reach) * _HALF_CELL])
+        self.placements = (zooms[zoom, 0, 0] * placements).astype(np.float32)
         """For each window, its scale and its shift (x, y) in map pixels."""
 
     def terms(self, maps: Array) -> Arrays:
