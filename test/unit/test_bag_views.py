@@ -158,6 +158,14 @@ def test_a_lagging_camera_gives_no_frame_of_a_move(tmp_path, stamp):
     assert_labelled(views_of(tmp_path, route_events(gantry, stop_and_go(dwell=0.6), 0.3, stamp)), PLACES)
 
 
+def test_a_simulator_that_stalls_has_not_stopped(tmp_path):
+    events = route_events(gantry)
+    pose_then = next(event for event in events if event[0] == "/joint_states" and event[1] > 1.5)
+    stall = [("/camera/image", 1.9, frame((9.0, 9.0), pose_then[1])), ("/joint_states", 1.95, pose_then[2])]
+    delayed = [(topic, time + 0.45 * (time > pose_then[1]), message) for topic, time, message in events]
+    assert_labelled(views_of(tmp_path, sorted(delayed + stall, key=lambda event: event[1])), PLACES)
+
+
 def test_stops_shorter_than_the_lag_give_nothing(tmp_path):
     with pytest.raises(InputError, match="none was taken while the camera stood still"):
         views_of(tmp_path, route_events(gantry, stop_and_go(dwell=0.4), lag=0.6))

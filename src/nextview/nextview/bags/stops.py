@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from nextview.geometry import Array
-from nextview.rigs.arrival import Settling
 
 STILL, DWELL = 0.015, 0.2
 """A camera has settled when its state has kept within STILL radians and metres for DWELL seconds."""
@@ -56,30 +55,32 @@ def find_stops(samples: Iterable[Sample]) -> list[Stop]:
     """The stops in order, or places along the way too if the camera circled without stopping."""
     stops: list[Stop] = []
     passed: list[Sample] = []
-    settling, before = Settling(DWELL, STILL), -math.inf
-    since, total, count = 0.0, np.zeros(()), 0
+    anchor, before, total, count = None, -math.inf, np.zeros(()), 0
     for sample, after in _with_next_time(samples):
-        if passed and sample.name != passed[-1].name:
-            settling = Settling(DWELL, STILL)
-        if not passed or sample.name != passed[-1].name or _distance(sample, passed[-1]) >= STRIDE:
+        if not passed or _distance(sample, passed[-1]) >= STRIDE:
             passed.append(sample)
-        if min(sample.time - before, after - sample.time) > SPARSE:
+        if anchor is None or sample.name != anchor.name or _distance(sample, anchor) > STILL:
+            anchor, total, count = sample, np.zeros(()), 0
+        if min(sample.time - before, after - sample.time) > SPARSE and not count:
             stops.append(Stop(sample.time - EARLY, min(after - EARLY, sample.time + 2), sample.time + LAG, sample))
-        elif settling.update(sample.time, sample.state):
+        elif count or _dwelt(anchor, sample, passed[0].stamp):
             if count:
                 stops.pop()
-            else:
-                since = sample.time - DWELL
             total, count = total + sample.state, count + 1
-            aim = sample.time - min(0.15, (sample.time - since) / 4)  # the last instants may be the next move's first
-            stops.append(Stop(since, sample.time, aim, sample._replace(state=total / count), settled=True))
-        else:
-            total, count = np.zeros(()), 0
+            margin = min(0.15, (sample.time - anchor.time) / 4)  # the last instants may be the next move's first
+            mean = sample._replace(state=total / count)
+            stops.append(Stop(anchor.time, sample.time, sample.time - margin, mean, settled=True))
         before = sample.time
     travel = sum(_distance(*pair) for pair in pairwise(passed))
     if stops and travel < LONG_MOVE * max(len(stops) - 1, 1):
         return stops
     return _along_the_way(stops, passed)
+
+
+def _dwelt(anchor: Sample, sample: Sample, first_stamp: float) -> bool:
+    """If the robot's clock runs, time must pass on it too: a simulator that stalls during a move has not stopped."""
+    stalled = sample.stamp != first_stamp and abs(sample.stamp - anchor.stamp) < DWELL / 2
+    return sample.time - anchor.time >= DWELL and not stalled
 
 
 def _with_next_time(samples: Iterable[Sample]) -> Iterable[tuple[Sample, float]]:

@@ -65,7 +65,7 @@ class PoseTrack:
         self._links: dict[str, tuple[str, Array]] = {}
         self._pose: Array | None = None
         self._heading, self._only_a_base = 0.0, False
-        self.description = " and ".join([topics[0], *(f"joint {joint.name!r}" for joint in head.joints)])
+        self.description = ", ".join([topics[0], *(f"joint {joint.name!r}" for joint in head.joints)])
 
     def hear(self, time: float, message: Any) -> Array | None:
         if hasattr(message, "position"):
