@@ -29,10 +29,10 @@ def wait_for(condition, what="the condition", timeout=PATIENCE):
 class Graph(Launcher):
     """A Launcher with a Client, whose `node` a test may use to play a camera or a rig."""
 
-    def __init__(self, peer_timeout=20.0):
+    def __init__(self, peer_timeout=20.0, verbose=True):
         super().__init__(f"/test_{uuid.uuid4().hex[:8]}")
         self.client = Client(self.namespace, connect_timeout=PATIENCE, peer_timeout=peer_timeout)
-        self.node, self._setters = self.client.node, {}
+        self.node, self._setters, self._verbose = self.client.node, {}, verbose
         self._beats = [self.listen(topic) for topic in (topics.STATUS, topics.HEARTBEAT)]
 
     def start_nodes(self, model, rig="loopback", without=(), **changes):
@@ -89,7 +89,7 @@ class Graph(Launcher):
 
     def __exit__(self, *exception):
         try:
-            if exception[0] is None:  # pytest shows these if a test that shared the graph has failed.
+            if exception[0] is None and self._verbose:  # pytest shows these if a test that shared the graph has failed.
                 self.print_logs()
             super().__exit__(*exception)
         finally:

@@ -14,9 +14,11 @@ import nextview
 from nextview import render, wire
 from nextview.decoding import decode_image
 from nextview.geometry import wrap
+from nextview.images import write_image
 from nextview.limits import Reach
 from nextview.planners.learned_training import train
-from nextview.viewtable import ViewTable, read_views, write_table
+from nextview.render.solid import ball, lathe
+from nextview.viewtable import Row, ViewTable, read_views, write_table
 from nextview_ros import topics
 from nextview_ros.launcher import NODES, rig_path
 
@@ -86,10 +88,6 @@ def test_pca_with_the_learned_planner(graph, tmp_path):
 
 
 def test_a_round_object_is_named_without_an_angle_by_a_camera_that_shows_a_table(graph, tmp_path):
-    from nextview.images import write_image
-    from nextview.render.solid import ball, lathe
-    from nextview.viewtable import Row
-
     vase = lathe([(0, -1), (0.5, -1), (0.7, 0), (0.25, 0.6), (0.4, 1), (0, 1)], (40, 90, 200), sides=96).fitted()
     views = list(render.orbit({"vase": vase, "ball": ball((0, 0, 0), 1, (200, 90, 40), 48).fitted()}, RING))
     write_image(tmp_path / "vase.png", render.render(vase, 0.1, RING[0])[0])

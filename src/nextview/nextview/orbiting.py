@@ -80,7 +80,7 @@ class Album:
         """The picture is saved first, under a new name, so that no row can ever point at another view's."""
         path = self.folder / f"{len(self.rows):04}-{uuid.uuid4().hex[:6]}.png"
         write_image(path, image)
-        self.rows.append(Row(self.name, pan % TURN, elevation, path))
+        self.rows.append(Row(self.name, pan % TURN, float(np.clip(elevation, -TURN / 4, TURN / 4)), path))
         write_table(self.table, [*self.others, *self.rows])
 
     def landmark(self, origin: float, sector: Sequence[float]) -> Viewpoint | None:

@@ -17,6 +17,7 @@ from rclpy.timer import Timer
 from nextview.errors import InputError
 from nextview_ros.parameters import refuse_unknown
 
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 LINGER = 0.3
 """Seconds for last messages, such as a stop command, to leave before the process does."""
 
@@ -63,7 +64,7 @@ def ros_process() -> Iterator[threading.Event]:
     rclpy's own handlers would shut ROS down at once, before a rig could be told to stop.
     """
     stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in SIGNALS:
         signal.signal(number, lambda *_: stop.set())
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
@@ -75,13 +76,25 @@ def ros_process() -> Iterator[threading.Event]:
         rclpy.try_shutdown()
 
 
-def run(*makers: Callable[[], Node | None]) -> int:
+@contextmanager
+def abandonable(status: int = 0) -> Iterator[None]:
+    """For long work during which nothing moves: a signal ends the process at once."""
+    handlers = {number: signal.signal(number, lambda *_: sys.exit(status)) for number in SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def run(*makers: Callable[[], Node]) -> int:
     """Make the nodes, and spin them until a signal comes or one sets its `done` attribute. Returns the exit status.
 
     A node's `close` method, if it has one, is then called in its own thread, while it can still publish.
     """
     with ros_process() as stop:
-        nodes = [node for make in makers if (node := make()) is not None]
+        with abandonable():
+            nodes = [make() for make in makers]
         refuse_unknown(nodes)
         spinners = [Spinner(node, stop) for node in nodes]
         while not stop.wait(0.1) and not any(getattr(node, "done", False) for node in nodes):

@@ -10,9 +10,11 @@ from nextview_msgs.msg import Error, MotionResult, View
 
 from nextview import wire
 from nextview.decoding import decode_image
-from nextview.geometry import Move
+from nextview.errors import InputError
+from nextview.geometry import Array, Move
 from nextview.limits import beyond
 from nextview.orbiting import STEP, Album, Spacing
+from nextview.segment import find_object
 from nextview_ros.messages import fill
 from nextview_ros.node import Fault
 from nextview_ros.planner.run import Run
@@ -46,7 +48,10 @@ def teach(run: Run, handle: Any, result: Teach.Result) -> None:
             continue  # An obstacle has narrowed the sector.
         view = _visit(run, view.motion, pan, elevation)
         if not view.motion.blocked:
-            album.add(decode_image(view.image), view.motion.pan, view.motion.view_elevation)
+            image = decode_image(view.image)
+            if not goal.capture_only:
+                _check_object_shows(image, pan, elevation)
+            album.add(image, view.motion.pan, view.motion.view_elevation)
     run.end()
     progress(Teach.Feedback.CAPTURING if goal.capture_only else Teach.Feedback.FITTING)
     if not album.rows:
@@ -58,3 +63,12 @@ def teach(run: Run, handle: Any, result: Teach.Result) -> None:
 def _visit(run: Run, place: MotionResult, pan: float, elevation: float) -> View:
     run.command(Move(pan - place.pan, elevation - place.view_elevation))
     return run.answer()
+
+
+def _check_object_shows(image: Array, pan: float, elevation: float) -> None:
+    """Stop at the first view that could not be taught, so that it is not saved, and is taken again on resuming."""
+    try:
+        find_object(image)
+    except InputError as error:
+        place = f"pan {math.degrees(pan):.0f} and elevation {math.degrees(elevation):.0f} degrees"
+        raise Fault(Error.CAMERA, f"in the view from {place}, {error}") from None

@@ -18,6 +18,7 @@ from nextview.pictures.steps import verdict
 from nextview.wire import read_estimate
 from nextview_ros.client import Client
 from nextview_ros.launcher import Launcher, keep_local, rig_path
+from nextview_ros.process import abandonable
 from nextview_ros.tools.command import execute, parser_for
 from nextview_ros.tools.recognize import Story
 
@@ -37,7 +38,8 @@ def start_nodes(launcher: Launcher, model: Path, shown: str, seed: int) -> None:
 
 def demo(args: argparse.Namespace, stop: threading.Event) -> int:
     print("Teaching four figures that differ only by a quiver and a lamp", flush=True)
-    model = nextview.teach(render.toy_views(), progress=sys.stderr.isatty())
+    with abandonable(status=2):
+        model = nextview.teach(render.toy_views(), progress=sys.stderr.isatty())
     with ExitStack() as stack:
         if args.model:
             model.save(args.model)

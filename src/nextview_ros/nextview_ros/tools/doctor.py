@@ -91,7 +91,13 @@ class Doctor:
             pilot = Pilot(hardware.ready_rig(), Reach(self.band))
             yield "ok", f"a controller listens on {', '.join(link.publisher.topic_name for link in hardware.links)}"
             hardware.listen(lambda feed, message: feed.hear(pilot.driver, self.now(), message))
-            self.listen(lambda: not pilot.driver.silence(self.now()))
+
+            def heard() -> bool:
+                if rig.mover:  # It says where it is only when asked.
+                    hardware.send(pilot.driver.wait(self.now()))
+                return not pilot.driver.silence(self.now())
+
+            self.listen(heard)
             if silence := pilot.driver.silence(self.now()):
                 raise silence
             pilot.ask(Move(0.0, 0.0))
