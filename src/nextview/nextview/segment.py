@@ -89,9 +89,8 @@ def _segment(image: Array, empty: Array | None = None) -> Array:
     sides = cv2.watershed(padded, np.pad(_seeds(image, evidence), 1))[1:-1, 1:-1]
     mask = _main_part((sides == OBJECT) | ((sides == OUTLINE) & ~evidence.shaded))
     rest = evidence.roughness[cv2.dilate(mask, SQUARE, iterations=4) == 0]
-    if empty is None and (
-        _rim(mask).mean() > 0.75 * 255 or np.sum(rest > 4 * ROUGH) > 0.3 * max(rest.size, mask.size / 4)
-    ):
+    busy = np.sum(rest > 4 * ROUGH) > 0.3 * max(rest.size, mask.size / 4)
+    if empty is None and (busy or _rim(mask > 0).mean() > 0.75):
         raise InputError(NOT_PLAIN)
     return mask
 
@@ -148,9 +147,8 @@ def _explains(power: Array, product: Array, tone: Array, tone_power: Array) -> t
     scale = np.clip(product / (tone_power + 1), *SHADE)
     miss = power - 2 * scale * product + scale**2 * tone_power
     shaded = miss < (NOISE + TINT * np.sqrt(power)) ** 2
-    return shaded, (shaded & _colourful(tone)) | (
-        (power - 2 * product + tone_power < NOISE**2) & (tone_power > DARK**2)
-    )
+    same = power - 2 * product + tone_power < NOISE**2
+    return shaded, (shaded & _colourful(tone)) | (same & (tone_power > DARK**2))
 
 
 def _against_rim(image: Array) -> Evidence:

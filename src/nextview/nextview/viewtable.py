@@ -146,10 +146,8 @@ def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             if any(cells[len(columns) :]):
                 raise csv.Error(f"more cells than columns; put quotes round a value that holds {separator!r}")
             record = dict(zip(columns, cells, strict=False))
-            if (
-                any(record.get(column) for column in REQUIRED)
-                and _column(record.get("azimuth_deg", "")) != "azimuth_deg"
-            ):
+            header_again = _column(record.get("azimuth_deg", "")) == "azimuth_deg"
+            if any(map(record.get, REQUIRED)) and not header_again:
                 yield start + reader.line_num, record
     except csv.Error as error:
         raise InputError(f"{path}, line {start + reader.line_num}: {error}") from None
