@@ -123,10 +123,11 @@ class Twins:
 
         Seeing a mark counts only if no twin could be mistaken for it; missing one, only if its rival is plainly there.
         """
-        mistaken = np.minimum(self.mistaken[marks], DISTINCT)
-        above = (fits - mistaken) / (1 - mistaken)
-        seen = np.clip((above - 0.25) / 0.2, 0, 1) * (self.mistaken[marks] < DISTINCT)
-        missed = np.clip((0.25 - above) / 0.15, 0, 1) * np.clip((rival_fits - 0.3) / 0.2, 0, 1)
+        mistaken = self.mistaken[marks]
+        seen = np.clip(((fits - mistaken) / (1.001 - mistaken) - 0.25) / 0.2, 0, 1) * (mistaken < DISTINCT)
+        missed = np.clip((np.minimum(mistaken + 0.22, 0.38) - fits) / 0.13, 0, 1) * np.clip(
+            (rival_fits - 0.45) / 0.3, 0, 1
+        )
         views: dict[int, float] = defaultdict(float)
         for mark, nats in zip(marks.tolist(), (MOST_NATS * self.size[marks] * (seen - missed)).tolist(), strict=True):
             for view in self.holders_of(mark).tolist():

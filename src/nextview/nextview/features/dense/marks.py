@@ -17,11 +17,10 @@ from nextview.geometry import Array
 
 TOLERANCE = np.array([0.4, 0.22, 0.22], np.float32)
 """A difference of brightness or colour this large, in log units, is more than shading and noise."""
-MARK_POINTS, CONTEXT_POINTS = 24, 12
+MARK_POINTS, CONTEXT_POINTS = 20, 20
 SMALLEST, FULL_SIZE = 5, 20
 """A mark's area in map pixels: the least that counts, and that from which it counts in full."""
-_SLIDES = Slides(4, 1, 0.002)
-_MEANS = np.repeat(np.diag([1 / MARK_POINTS, 1 / CONTEXT_POINTS]), [MARK_POINTS, CONTEXT_POINTS], 0).astype(np.float32)
+_SLIDES = Slides(4, 1, 0.008)
 _PER_TOLERANCE = 1 / TOLERANCE[:, None, None]
 _BOX = np.ones((3, 3), np.uint8)
 
@@ -69,7 +68,7 @@ class Mark:
 
     def arrays(self) -> Arrays:
         """Points on the mark and round it, with the colours that it and its rival show there."""
-        around = (cv2.dilate(self.region.view(np.uint8), _BOX, iterations=4) > 0) & self.sheet.solid & self.rival.solid
+        around = (cv2.dilate(self.region.view(np.uint8), _BOX, iterations=2) > 0) & self.sheet.solid & self.rival.solid
         around &= ~self.region
         picks = [
             evenly(np.argwhere(self.region), MARK_POINTS),
@@ -111,17 +110,18 @@ def look_for(canvas: Canvas, marks: Arrays, warps: Array, light: Light) -> tuple
     found = canvas.read(index[:, None] + _SLIDES.steps[:, None], COLOUR) * _PER_TOLERANCE[..., None]
     expected = np.stack([light.on(colour) * _PER_TOLERANCE for colour in marks["colours"].transpose(1, 3, 0, 2)], 2)
     unbacked = ~marks["backed"]
-    leeway = np.maximum(np.square(expected[:, :, 0] - expected[:, :, 1]).sum(0) / 4, 0.3)
+    leeway = np.maximum(np.square(expected[:, :, 0] - expected[:, :, 1]).sum(0) / 5, 0.3)
     leeway[:, MARK_POINTS:], leeway[unbacked] = 2, 1
-    leeway = leeway[:, None] + 0.5 * np.exp(-2 * TOLERANCE[0] * expected[0]).clip(max=16)  # Dark colours are noisy.
+    leeway = leeway[:, None] + 0.25 * np.exp(-2 * TOLERANCE[0] * expected[0]).clip(max=16)  # Dark colours are noisy.
     differences = found[:, :, None] - expected[:, :, :, None]
     alike = 1 / (1 + np.square(np.einsum("c...,c...->...", differences, differences) / leeway[:, :, None]))
     if unbacked.any():  # Where the rival has nothing, anything may show, so only the surroundings speak for it.
         alike[:, 1] = np.where(unbacked[:, None], alike[:, 1, :, MARK_POINTS:].mean(-1, keepdims=True), alike[:, 1])
-    own, context = np.moveaxis(alike @ _MEANS, -1, 0)
-    best = (own + 0.5 * context - _SLIDES.costs).argmax(-1)[..., None]
-    own, context = (np.take_along_axis(part, best, -1)[..., 0] for part in (own, context))
-    fits = own * np.clip((context - 0.25) / 0.2, 0, 1)
+    # Only the rim that stands out from a patch shows that the patch is in its place, and not just more of its colour.
+    rim = np.square(expected[..., MARK_POINTS:] - expected[..., :MARK_POINTS].mean(-1, keepdims=True)).sum(0)
+    rim = np.minimum(rim / leeway[..., :MARK_POINTS].mean(-1, keepdims=True), 3)[..., None] ** 2 + 0.1
+    placed = (alike[..., MARK_POINTS:] @ (rim / rim.sum(2, keepdims=True)))[..., 0]
+    fits = (alike[..., :MARK_POINTS].mean(-1) * np.clip((placed - 0.4) / 0.35, 0, 1) * (1 - _SLIDES.costs)).max(-1)
     return fits[:, 0], fits[:, 1]
 
 
