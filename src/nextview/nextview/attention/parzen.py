@@ -28,7 +28,7 @@ def fixed_window(distances: Array, radius: float) -> tuple[Array, float]:
 
 
 def adaptive_window(distances: Array, radius: float) -> tuple[Array, float]:
-    """A narrower Gaussian that ends at the furthest neighbour, if that is nearer. Every object is granted its end value.
+    """A narrower Gaussian that ends at the radius or the furthest neighbour. Every object is granted its end value.
 
     So a descriptor is informative only if its match stands out from the rest, not merely because it has one neighbour.
     """

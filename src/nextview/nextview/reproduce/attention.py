@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "source",
         type=Path,
         metavar="VIEWS.csv|FOLDER",
-        help="A table, whose even views are taught and odd ones tested; or a folder with teach/NAME.jpg and query/NAME.jpg",
+        help="A table (even views are taught, odd ones tested), or a folder with teach/NAME.jpg and query/NAME.jpg",
     )
     parser.add_argument("-o", "--output", type=output_file, default=PICTURE, help=f"The chart (default: {PICTURE})")
     parser.add_argument("--seed", type=int, default=0, help="Of the Q-learning and of the random saccades")
