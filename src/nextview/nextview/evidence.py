@@ -11,7 +11,7 @@ import numpy as np
 from nextview.geometry import Array
 
 UNKNOWN_PRIOR = 0.05
-IDENTITY_BOUNDS, FAMILIARITY_BOUNDS = (-8.0, 8.0), (-4.0, 6.0)
+IDENTITY_BOUNDS, FAMILIARITY_BOUNDS = (-8.0, 8.0), (-4.5, 6.0)
 """The most that one view can count against and for an object, so that a spoilt one cannot overturn a belief."""
 MOST_MARGIN = 12.0
 SAME_VIEW = np.radians(12)

@@ -19,8 +19,8 @@ class Tally:
         self.path = np.empty((0, 2))
         """The pan and the rise of each view, relative to the first."""
         self.glimpses: list[Array] = []
-        self.crowds = np.empty(0)
-        """How many views share each view's place, itself included. Together they count as one."""
+        self.fresh = np.empty(0)
+        """For each view, 1 if its picture is new and 0 if it has been seen before, whatever the rig claims to have done."""
         self.record: list[Array] = []
         """For each view and object: the evidence of its appearance, of its marks, and of its being there at all."""
         self.standing = self.prior
@@ -30,21 +30,22 @@ class Tally:
         self.unknown = UNKNOWN_PRIOR
 
     def visit(self, move: Move, glimpse: Array) -> float:
-        """Note the move to a new view, and return how new the view is, from 0 to 1.
+        """Note the move to a new view, and return how new the view is, from 0 to 1."""
+        place, glimpse = self.path[-1:].sum(0) + move, glimpse.astype(np.int16)
+        change = min((np.abs(glimpse - earlier).max() for earlier in self.glimpses), default=255)
+        nearest = evidence.overlap(view_gap(*self.path.T, *place)).max(initial=0)
+        self.path, self.glimpses = np.vstack([self.path, place]), [*self.glimpses, glimpse]
+        self.fresh = np.append(self.fresh, -np.expm1(-((change / SAME_PICTURE) ** 4)))
+        return float((1 - nearest) * self.fresh[-1])
 
-        The same picture again is no new view, whatever the rig claims to have done.
-        """
-        self.path = np.vstack([self.path, self.path[-1:].sum(0) + move])
-        self.glimpses.append(glimpse.astype(np.int16).ravel())
-        changes = np.abs(np.array(self.glimpses) - self.glimpses[-1]).max(1)
-        overlaps = evidence.overlap(view_gap(*self.path.T, *self.path[-1]))
-        overlaps = np.maximum(overlaps, np.exp(-((changes / SAME_PICTURE) ** 4)))
-        self.crowds = np.append(self.crowds + overlaps[:-1], overlaps.sum())
-        return float(1 - overlaps[:-1].max(initial=0))
+    def _shares(self, weights: Array) -> Array:
+        """How much of a whole view each counts for: those at one place make one between them."""
+        pans, rises = self.path.T
+        return weights / np.maximum(evidence.overlap(view_gap(pans[:, None], rises[:, None], pans, rises)) @ weights, 1)
 
     def add(self, likeness: Array, marks: Array, familiarity: Array) -> None:
         """Count the latest view's evidence, one value of each kind for each object."""
-        shares = 1 / self.crowds
+        shares = self._shares(self.fresh)
         gain, correlation = self.calibration.identity
         self.record.append(
             np.stack([evidence.relative(likeness, gain), (marks - marks.max()).clip(-MOST_NATS), familiarity])
@@ -55,6 +56,8 @@ class Tally:
         )
         odds = np.exp(self.standing - self.standing.max())
         self.chances = odds / odds.sum()
+        # A picture that fits nothing, as through a covered lens, is news from each new place, however often it comes.
+        shares = self._shares(np.where(familiarity.max(1) < 0, 1, self.fresh))
         known = self.chances @ np.exp(
             evidence.pooled(familiarity, shares, self.calibration.familiarity[-1], evidence.FAMILIARITY_BOUNDS)
         )
