@@ -17,7 +17,7 @@ def setting(default: Any, help: str, **rules: Any) -> Any:
 
 @dataclass(frozen=True)
 class Settings:
-    planner: str = setting("information", "How the next view is chosen", choices=tuple(PLANNERS))
+    planner: str = setting("information", "How the next view is chosen", choices=PLANNERS)
     limits: str = setting("reflect", "What a move does at a limit", choices=("reflect", "stop", "persist"))
     gamma: float = setting(0.0, "The learned planner's weight on each later reward", range=(0.0, 1.0))
     penalty: float = setting(0.0, "The learned planner's reward for a move that 'persist' refuses", range=(-1.0, 1.0))
