@@ -15,8 +15,10 @@ from nextview.views import View
 
 PRINT_SIDE = 32
 SAME_PLACE = np.radians(1)
-SAME_PICTURE, SAME_SHOT = 1.0, 4.0
-"""Root mean square differences, in grey levels, within which a view was taught: anywhere, and at a taught place."""
+SAME_PICTURE = 4.0
+"""The root mean square difference on the object, in grey levels, that resizing and compression stay within."""
+STANDS_OUT = 8
+"""A picture with other angles is still a taught one if the next taught view differs this many times more."""
 
 
 class _Packed(NamedTuple):
@@ -110,7 +112,8 @@ class TaughtPictures:
         near = view_gap(gallery.azimuths[own], gallery.elevations[own], view.azimuth, view.elevation) < SAME_PLACE
         errors = np.square(prints - _print(_framed(gallery.framing, view).image).astype(np.float32)).mean(2)
         gaps = np.sqrt((errors * masks[..., 0]).sum(1) / np.maximum(masks.sum((1, 2)), 1))
-        return bool((gaps < np.where(near, SAME_SHOT, SAME_PICTURE)).any())
+        alone = STANDS_OUT * gaps < np.delete(gaps, gaps.argmin()).min(initial=np.inf)
+        return bool(((gaps < SAME_PICTURE) & (near | alone)).any())
 
 
 def _print(image: Array) -> Array:

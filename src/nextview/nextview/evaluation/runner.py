@@ -42,6 +42,7 @@ class Runner:
         for trial in trials:
             left = [episode for episode in range(episodes) if episode not in journal.records[keys[trial.label]]]
             batches += [Batch(trial, left[first : first + BATCH]) for first in range(0, len(left), BATCH)]
+        batches.sort(key=lambda batch: batch.episodes[0])  # A run that is cut short has got as far with each trial.
         total = episodes * len(trials)
         done = total - sum(len(batch.episodes) for batch in batches)
         with tqdm(total=total, initial=done, unit="episode", leave=False, disable=not self.progress or None) as bar:

@@ -89,7 +89,7 @@ def reproduce(runner: Runner, episodes: int = EPISODES, training: int | None = N
         },
         "rankings": [
             {"figure": figure, "better": better, "worse": worse, "gamma": gamma}
-            | _ranking(figure, records[_label(better, gamma)], records[_label(worse, gamma)])
+            | ranking(figure, records[_label(better, gamma)], records[_label(worse, gamma)])
             for figure, better, worse in RANKINGS
             for gamma in GAMMAS
         ],
@@ -114,7 +114,7 @@ def _by_move(records: list[Record]) -> dict[str, list[Interval | None]]:
     return {"recognition": accuracy(records, MOVES + 1), "elevation_error_deg": errors}
 
 
-def _ranking(figure: str, better: list[Record], worse: list[Record]) -> dict[str, Any]:
+def ranking(figure: str, better: list[Record], worse: list[Record]) -> dict[str, Any]:
     """The first's lead over the second in the early moves, episode by episode, and whether its interval clears 0."""
 
     def merit(record: Record) -> float:
