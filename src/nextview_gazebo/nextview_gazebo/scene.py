@@ -11,7 +11,8 @@ from nextview.errors import InputError
 from nextview.geometry import TURN, direction
 from nextview_gazebo.world import STORE, toys
 
-PATIENCE_MS = 20_000
+TRIES, PATIENCE_MS = 10, 2000
+"""On a busy machine, Gazebo can lose its reply to a new process. Asking again does no harm."""
 
 
 class Light(NamedTuple):
@@ -51,7 +52,7 @@ def _call(service: str, kind: str, request: str) -> None:
     """Through the `gz` command, which every installation has, unlike the Python bindings."""
     types = ["--reqtype", f"gz.msgs.{kind}", "--reptype", "gz.msgs.Boolean"]
     command = ["gz", "service", "-s", f"/world/studio/{service}", *types, "--timeout", str(PATIENCE_MS), "-r", request]
-    if "true" not in subprocess.run(command, capture_output=True, text=True).stdout:
+    if not any("true" in subprocess.run(command, capture_output=True, text=True).stdout for _ in range(TRIES)):
         raise InputError("Gazebo does not answer: start it first, and in the same GZ_PARTITION")
 
 

@@ -18,7 +18,7 @@ from nextview_ros.parameters import Parameters
 from nextview_ros.process import every, run
 from nextview_ros.topics import latched
 
-GRACE = 4.0
+GRACE = 2.0
 """Seconds that Gazebo gets to stop by itself: less than `ros2 launch` gives this process."""
 
 
