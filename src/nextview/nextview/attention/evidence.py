@@ -42,7 +42,7 @@ class PatternCounts:
         return self._posterior(scene.state(path), scene.label)
 
     def _posterior(self, state: tuple[int, ...], own: int | None) -> Array:
-        guess = np.ones(self.objects)
+        guess: Array = np.ones(self.objects)
         if len(state) == 3:
             guess = self._posterior(state[:1], own) * self._posterior(state[2:], own)
         elif len(state) > 3:

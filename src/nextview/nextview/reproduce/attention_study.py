@@ -17,7 +17,7 @@ from nextview.geometry import Array
 from nextview.reproduce.attention_data import Split
 from nextview.subspace import spread_sample
 
-DIMENSIONS = {patches: 20, keypoint_sift: 40}
+DIMENSIONS: dict[Callable[[Array], Descriptors], int] = {patches: 20, keypoint_sift: 40}
 PLACE_WEIGHT = 0.5
 PUBLISHED_GOAL = 1.2
 FITTED_IMAGES, EPISODES_AN_IMAGE, RANDOM_EPISODES = 200, 25, 5000
