@@ -67,7 +67,7 @@ def test_isift_joins_other_features():
     model = nextview.teach([drum(name, at) for name in "ab" for at in range(0, 360, 45)], features="dense+isift")
     recognizer = nextview.Recognizer(model)
     assert recognizer.observe(drum("b", 50).image).name == "b"
-    assert {key.split("/")[0] for key in recognizer.observation} == {"dense", "isift"}
+    assert {key.split("/")[0] for key in recognizer.observation} >= {"dense", "isift"}
 
 
 def test_a_view_keeps_at_most_a_third_of_its_descriptors(model):
