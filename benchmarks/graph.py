@@ -8,6 +8,7 @@ Each prints its figures beside their targets, and saves them in benchmarks/resul
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -30,7 +31,7 @@ from trajectory_msgs.msg import JointTrajectory
 import nextview
 from nextview import render, wire
 from nextview_ros import topics
-from nextview_ros.launcher import NODES, keep_local, rig_path
+from nextview_ros.launcher import NODES, config_path, keep_local, rig_path
 from nextview_ros.messages import seconds
 
 SHOWN = "quiver_lamp"
@@ -77,13 +78,14 @@ def recognizer_steps(model, views, size):
         yield time.perf_counter() - start
 
 
-def time_steps(model, rig, size, episodes):
+def time_steps(model, rig, size, episodes, environment):
     """From a frame's stamp, which is when it is sent, to the arrival of the first joint command of the next move."""
     with Graph(verbose=False) as graph:
         commands, views, actions = [], graph.listen(topics.VIEW), graph.listen(topics.VIEW_ACTION)
         graph.node.create_subscription(JointTrajectory, "joint_trajectory", lambda _: commands.append(time.time()), 50)
         graph.start_nodes(model, rig, camera={"topic": "bench_image"})
-        camera = subprocess.Popen([sys.executable, __file__, "camera", graph.namespace, *map(str, size)])
+        command = [sys.executable, __file__, "camera", graph.namespace, *map(str, size)]
+        camera = subprocess.Popen(command, env=os.environ | environment)
         try:
             wait_for(lambda: graph.node.count_publishers("bench_image"))
             warm_up = graph.client.send(Recognize).result().episode
@@ -108,13 +110,18 @@ def time_steps(model, rig, size, episodes):
 
 
 def latency(model, rig, episodes):
-    small, large = (time_steps(model, rig, size, episodes or 100) for size in ((640, 480), (1920, 1080)))
-    over = small["median_ms"] - small["recognizer_median_ms"]
-    print(f"640x480: median {small['median_ms']:.1f} ms, {over:.1f} over the Recognizer's step (target: 10)")
-    print(f"640x480: 99th percentile {small['p99_ms']:.1f} ms of {small['steps']} steps (target: 60)")
-    print(f"1080p at 30 Hz: {large['median_ms'] - small['median_ms']:.1f} ms more (target: 15)")
-    print(f"idle beside that camera: {large['idle_percent']:.1f}% of one core (target: 10)")
-    return {"640x480": small, "1920x1080": large}
+    figures, profile = {}, {"FASTRTPS_DEFAULT_PROFILES_FILE": str(config_path("fastdds.xml"))}
+    for transport, environment in (("its default transport", {}), ("config/fastdds.xml", profile)):
+        sizes = ((640, 480), (1920, 1080))
+        small, large = (time_steps(model, rig, size, episodes or 100, environment) for size in sizes)
+        figures[transport] = {"640x480": small, "1920x1080": large}
+        over = small["median_ms"] - small["recognizer_median_ms"]
+        print(f"The camera with {transport}")
+        print(f"  640x480: median {small['median_ms']:.1f} ms, {over:.1f} over the Recognizer's step (target: 10)")
+        print(f"  640x480: 99th percentile {small['p99_ms']:.1f} ms of {small['steps']} steps (target: 60)")
+        print(f"  1080p at 30 Hz: {large['median_ms'] - small['median_ms']:.1f} ms more (target: 15)")
+        print(f"  idle beside that camera: {large['idle_percent']:.1f}% of one core (target: 10)", flush=True)
+    return figures
 
 
 def footprint(graph):

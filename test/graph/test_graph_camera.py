@@ -15,20 +15,26 @@ from nextview_msgs.msg import Error
 from nextview import render
 from nextview.decoding import decode_image
 from nextview_ros import topics
-from nextview_ros.camera.node import CameraParameters
+from nextview_ros.camera.node import LiveParameters
 
 PICTURE = framed(render.render(FIGURES["quiver"], math.pi, 0.1)[0], 256, 256)
 """From behind, where the quiver shows."""
 
 
 @pytest.fixture(scope="module")
-def live(model_file):
+def running(model_file):
     with Graph() as graph:
-        graph.start_nodes(model_file, camera={"topic": TOPIC, "lag": CameraParameters.lag, "frame_timeout": 4})
+        graph.start_nodes(model_file, camera={"topic": TOPIC})
         graph.views, graph.diagnostics = graph.listen(topics.VIEW), graph.listen("/diagnostics", DiagnosticArray)
         graph.camera = Camera(graph)
         yield graph
         graph.camera.close()
+
+
+@pytest.fixture
+def live(running):
+    assert not running.set("camera", lag=LiveParameters.lag, frame_timeout=60)
+    return running
 
 
 def assert_fresh(graph, episode):
@@ -49,6 +55,7 @@ def assert_recognises(graph, **habits):
 
 def glance(graph, **habits):
     """The estimate from one view of PICTURE, and that view."""
+    graph.set("camera", lag=0, frame_timeout=60)
     graph.camera.behave(still=PICTURE, **habits)
     result = graph.client.send(Recognize, max_views=1).result()
     return result.estimate, decode_image(wait_for(lambda: of(graph.views, result.episode))[0].image)
@@ -89,6 +96,7 @@ def test_useless_stamps_work_and_are_reported(live, stamp, words):
 @pytest.mark.parametrize("frozen", ["frame", "picture"])
 def test_a_camera_that_freezes_during_a_move_is_never_fused(live, frozen):
     live.camera.behave()
+    live.set("camera", frame_timeout=3)
     goal = live.client.send(Recognize, lambda _: live.camera.change(frozen=frozen))
     error = failure(goal.result, Error.CAMERA)
     assert TOPIC in error and "frozen" in error
@@ -126,8 +134,8 @@ FORMS = {
 
 
 @pytest.fixture(scope="module")
-def from_bgr8(live):
-    return glance(live)
+def from_bgr8(running):
+    return glance(running)
 
 
 def assert_same_answer(graph, from_bgr8, encode):
@@ -144,6 +152,7 @@ def test_any_encoding_size_or_aspect_gives_the_answer_of_bgr8(live, from_bgr8, f
 
 
 def test_a_covered_lens_is_unknown(live):
+    live.set("camera", lag=0)
     live.camera.behave(still=np.zeros_like(PICTURE))
     assert live.client.recognize().outcome == "unknown"
 

@@ -76,15 +76,16 @@ def test_isift_knows_untaught_photographs_and_shows_its_attention(graph, photogr
 
 
 def test_pca_with_the_learned_planner(graph, tmp_path):
-    figures = render.toy_figures()
-    model = nextview.teach(render.orbit({name: figures[name] for name in ("plain", "lamp")}, RING), features="pca")
+    solids = render.toy_strangers()
+    model = nextview.teach(render.orbit({name: solids[name] for name in ("duck", "robot", "snowman")}, RING), "pca")
     train(model, Reach(RING), episodes=48)
-    graph.start_nodes(saved(model, tmp_path), planner={"planner": "learned"}, loopback={"azimuth_deg": 250})
+    actions, planner = graph.listen(topics.VIEW_ACTION), {"planner": "learned", "confidence": 0.999}
+    graph.start_nodes(saved(model, tmp_path), planner=planner, loopback={"azimuth_deg": 250})
     for name in model.names:
         graph.set("loopback", object=name)
         estimate = graph.client.recognize()
         assert (estimate.outcome, estimate.name) == ("recognized", name)
-        assert estimate.views > 1 or name == "lamp"
+    assert any(action.azimuth for action in actions)
 
 
 def test_a_round_object_is_named_without_an_angle_by_a_camera_that_shows_a_table(graph, tmp_path):

@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from harness import Graph, failure, of, wait_for
+from harness import RELAXED, Graph, failure, of, wait_for
 from nextview_msgs.action import Recognize
 from nextview_msgs.msg import Episode, Error
 from rosgraph_msgs.msg import Clock
@@ -129,16 +129,15 @@ def test_a_node_that_restarts_before_it_is_missed_ends_the_goal(graph, model_fil
 
 def test_a_silent_or_missing_camera_is_named(live):
     assert not live.set("loopback", silent=["image"])
-    live.start("camera", {"frame_timeout": 1})
-    live.wait_alive("camera")
+    assert not live.set("camera", frame_timeout=1)
     error = failure(live.client.recognize, Error.CAMERA)
     assert f"{live.namespace}/image_raw in 1 s" in error and "loopback sends nothing" in error
     assert not live.set("loopback", silent=[])
-    live.start("camera", {"frame_timeout": 1, "topic": "image_rwa"})
+    live.start("camera", {"frame_timeout": 1, "topic": "image_rwa", **RELAXED})
     live.wait_alive("camera")
     error = failure(live.client.recognize, Error.CAMERA)
     assert "nothing publishes it" in error and f"{live.namespace}/image_raw" in error
-    live.start("camera", {"lag": 0})
+    live.start("camera", {"lag": 0, **RELAXED})
     live.wait_alive("camera")
     assert_works(live)
 

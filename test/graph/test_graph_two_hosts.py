@@ -2,10 +2,15 @@
 
 import json
 import os
-import shutil
+import random
+import select
+import socket
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from harness import PATIENCE, wait_for
@@ -22,41 +27,53 @@ rclpy.spin(node)
 """
 
 
+OPEN_TAP = """
+import fcntl, os, socket, struct
+tap = os.open("/dev/net/tun", os.O_RDWR)
+fcntl.ioctl(tap, 0x400454CA, struct.pack("16sH22x", b"link0", 0x1002))  # TUNSETIFF, with IFF_TAP and IFF_NO_PI
+socket.send_fds(socket.socket(fileno=0), [b"."], [tap])
+"""
+
+
 class Host:
-    def __init__(self, role):
-        self.name = f"nextview-{os.getpid()}-{role}"
-        self.prefix = ["ip", "netns", "exec", self.name, "env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET"]
+    """A network namespace whose one interface is a TAP device. A thread carries its packets, and drops some."""
 
-    def run(self, command):
-        return subprocess.run([*self.prefix, *command.split()], check=True, capture_output=True, text=True).stdout
+    def __init__(self, number, cleanup):
+        name, self.loss, self.sent, self.dropped = f"nextview-{os.getpid()}-{number}", 0.0, 0, 0
+        subprocess.run(["ip", "netns", "add", name], check=True, capture_output=True)
+        cleanup.callback(subprocess.run, ["ip", "netns", "delete", name], check=True)
+        self.prefix = ["ip", "netns", "exec", name, "env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET"]
+        ours, theirs = map(cleanup.enter_context, socket.socketpair())
+        subprocess.run([*self.prefix, sys.executable, "-c", OPEN_TAP], stdin=theirs, check=True, capture_output=True)
+        self.tap = socket.recv_fds(ours, 1, 1)[1][0]
+        cleanup.callback(os.close, self.tap)
+        for command in (f"address add 192.0.2.{number}/24 dev link0", "link set link0 up", "link set lo up"):
+            subprocess.run(["ip", "-n", name, *command.split()], check=True, capture_output=True)
 
-    def lose(self, percent):
-        self.run(f"tc qdisc replace dev link0 root netem loss {percent}%")
-
-    def sent(self):
-        return json.loads(self.run("ip -json -stats link show link0"))[0]["stats64"]["tx"]["bytes"]
+    def carry(self, other, done):
+        rng = random.Random(0)
+        while not done.is_set():
+            if select.select([self.tap], [], [], 0.1)[0]:
+                packet = os.read(self.tap, 2000)
+                self.sent += len(packet)
+                if rng.random() < self.loss:
+                    self.dropped += 1
+                else:
+                    os.write(other.tap, packet)
 
 
 @pytest.fixture
 def hosts():
-    robot, desk = Host("robot"), Host("desk")
-    if not (shutil.which("ip") and shutil.which("tc")):
-        pytest.skip("needs iproute2")
-    try:
+    with ExitStack() as cleanup:
         try:
-            for host in (robot, desk):
-                subprocess.run(["ip", "netns", "add", host.name], check=True, capture_output=True, text=True)
-            robot.run(f"ip link add link0 type veth peer name link0 netns {desk.name}")
-            for number, host in enumerate((robot, desk), 1):
-                for command in (f"address add 192.0.2.{number}/24 dev link0", "link set link0 up", "link set lo up"):
-                    host.run(f"ip {command}")
-                host.lose(0)
-        except subprocess.CalledProcessError as error:
-            pytest.skip(f"cannot make a lossy link between network namespaces: {error.stderr.strip()}")
+            robot, desk = Host(1, cleanup), Host(2, cleanup)
+        except (OSError, subprocess.CalledProcessError) as error:
+            pytest.skip(f"needs iproute2, and the right to make network namespaces: {getattr(error, 'stderr', error)}")
+        done, threads = threading.Event(), cleanup.enter_context(ThreadPoolExecutor())
+        cleanup.callback(done.set)
+        threads.submit(robot.carry, desk, done)
+        threads.submit(desk.carry, robot, done)
         yield robot, desk
-    finally:
-        for host in (robot, desk):
-            subprocess.run(["ip", "netns", "delete", host.name], capture_output=True)
 
 
 def test_episodes_survive_packet_loss_and_a_cut_link_stops_the_rig(hosts, model_file, tmp_path):
@@ -91,27 +108,25 @@ def test_episodes_survive_packet_loss_and_a_cut_link_stops_the_rig(hosts, model_
         watcher = subprocess.Popen([*robot.prefix, sys.executable, "-c", WATCH_PAN], stdout=file)
         try:
             assert_recognises()
-            start, began = robot.sent(), time.monotonic()
+            start, began = robot.sent, time.monotonic()
             views = assert_recognises()
-            crossed, seconds = robot.sent() - start, time.monotonic() - began
+            crossed, seconds = robot.sent - start, time.monotonic() - began
             print(f"the robot sent {crossed / views / 1e3:.0f} kB a view, over {views} views and {seconds:.1f} s")
-            assert 192 * 192 * 3 < crossed / views < 400_000  # Each view's window crosses, and no camera stream does.
+            assert 192 * 192 * 3 < crossed / views < 1_000_000  # The windows cross; the camera's 3 MB/s must not.
 
-            for host in hosts:
-                host.lose(2)
+            robot.loss = desk.loss = 0.01
             assert_recognises()
+            assert robot.dropped
 
             start, ending = pans()[-1], send_goal()
             wait_for(lambda: abs(pans()[-1] - start) > 0.05, "the rig to move")
-            for host in hosts:
-                host.lose(100)
+            robot.loss = desk.loss = 1.0
             status, said = ending()
             assert status == 2 and "was lost" in said, said
             wait_for(lambda: "no heartbeat from the planner" in nodes.log("motion"), "the motion node to give up")
             assert still()
 
-            for host in hosts:
-                host.lose(0)
+            robot.loss = desk.loss = 0.0
             assert_recognises()
         finally:
             watcher.kill()

@@ -16,7 +16,8 @@ def description(name, **arguments):
     """A test description that runs one of our launch files, on this machine alone."""
     keep_local()
     path = get_package_share_path("nextview_bringup") / "launch" / f"{name}.launch.py"
-    given = [(key, str(value)) for key, value in arguments.items()]
+    patience = {"sigterm_timeout": 30}  # A busy machine may be slow to end the nodes.
+    given = [(key, str(value)) for key, value in (arguments | patience).items()]
     return LaunchDescription([ReadyToTest(), IncludeLaunchDescription(str(path), launch_arguments=given)])
 
 

@@ -48,7 +48,7 @@ def read_belief(message: Any) -> Belief:
 def read_estimate(message: Any) -> Estimate:
     """From an Estimate that has an outcome. The other way, `dataclasses.asdict` gives its fields."""
     values = {spec.name: getattr(message, spec.name) for spec in fields(Estimate)}
-    return Estimate(**values | {"outcome": Outcome(message.outcome), "candidates": tuple(message.candidates)})
+    return replace(Estimate(**values), outcome=Outcome(message.outcome), candidates=tuple(message.candidates))
 
 
 def settings_text(settings: Settings) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -101,5 +101,5 @@ def robot(args: Arguments, roles: Sequence[str] = NODES, **scene: Any) -> list[N
     lag = args.get("lag") or ("0" if args["loopback"] else "")
     camera = {"topic": args["camera"], "video": path(args["video"]), "lag": lag and float(lag)}
     parameters: dict[str, Any] = {"camera": camera, "features": model, "fusion": model, "planner": model, "motion": rig}
-    twin = [node(args, "loopback", **rig, **scene)] if args["loopback"] else []
+    twin = [node(args, "loopback", rig=rig["rig"], **scene)] if args["loopback"] else []
     return [*watchers(args), *twin, *(node(args, role, **parameters[role]) for role in roles)]

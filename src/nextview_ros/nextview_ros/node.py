@@ -65,7 +65,7 @@ class GraphNode(Node):
     def publisher(self, topic: Topic) -> Publisher:
         return self.create_publisher(topic.type, topic.name, topic.qos)
 
-    def subscribe(self, topic: Topic, callback: Callable[[Any], object]) -> Any:
+    def subscribe(self, topic: Topic, callback: Callable[[Any], None]) -> Any:
         return self.create_subscription(topic.type, topic.name, callback, topic.qos)
 
     def header(self) -> Header:

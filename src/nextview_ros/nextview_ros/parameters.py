@@ -78,7 +78,8 @@ def parameter_range(spec: Field[Any]) -> tuple[float, ...]:
 
 def _read(spec: Field[Any], value: Any) -> Any:
     """A field's value from its parameter's."""
-    name, kind = parameter_name(spec), type(spec.default)
+    name = parameter_name(spec)
+    kind: Any = type(spec.default)
     if spec.default is None:
         return _read_list(name, value, bool(spec.metadata.get("angle")))
     if kind is float and type(value) is int:

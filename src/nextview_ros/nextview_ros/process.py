@@ -73,6 +73,8 @@ def ros_process() -> Iterator[threading.Event]:
         print(f"nextview: {error}", file=sys.stderr)
         raise SystemExit(2) from None
     finally:
+        for number in SIGNALS:  # Python drops its handlers as it ends, and a second signal would then spoil the status.
+            signal.signal(number, signal.SIG_IGN)
         rclpy.try_shutdown()
 
 

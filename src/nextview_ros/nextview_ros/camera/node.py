@@ -32,10 +32,6 @@ class CameraParameters:
     topic: str = setting("image_raw", "The Image or CompressedImage topic")
     video: str = setting("", "A video device, such as /dev/video0, or a video file, to read in place of the topic")
     scene: str = setting("", "A views.csv, or 'toys' for the built-in renderer, to show in place of the topic")
-    lag: float = setting(
-        0.4, "Seconds by which a picture may be older than its stamp; 0 if stamps are exposure times", range=(0, 10)
-    )
-    frame_timeout: float = setting(10.0, "Seconds to wait for a fresh frame", range=(0.5, 600))
 
     def __post_init__(self) -> None:
         if self.video and self.scene:
@@ -47,19 +43,23 @@ class CameraParameters:
 
 
 @dataclass(frozen=True)
-class SceneParameters:
+class LiveParameters:
+    lag: float = setting(
+        0.4, "Seconds by which a picture may be older than its stamp; 0 if stamps are exposure times", range=(0, 10)
+    )
+    frame_timeout: float = setting(10.0, "Seconds to wait for a fresh frame", range=(0.5, 600))
     scene_object: str = setting("", "The object that a scene shows; by default, its first")
     scene_azimuth: float = setting(0.0, "The object's azimuth that faces the rig's pan 0", angle=True)
 
 
 class CameraNode(Follower):
-    PARAMETERS = (CameraParameters, SceneParameters, Liveness)
+    PARAMETERS = (CameraParameters, LiveParameters, Liveness)
     error_code = Error.CAMERA
 
     def __init__(self) -> None:
         super().__init__("camera", active=True)
-        self.options = options = Parameters(self, CameraParameters).value
-        self.shown = Parameters(self, SceneParameters, live=True)
+        options = Parameters(self, CameraParameters).value
+        self.live = Parameters(self, LiveParameters, live=True)
         self.stage = _open_scene(options.scene) if options.scene else None
         kind = VideoSource if options.video else TopicSource
         self.source: Source = kind(self, options.video or options.topic, lambda frame: self.guard(self.on_frame, frame))
@@ -69,7 +69,7 @@ class CameraNode(Follower):
         self.follow(topics.MOTION_RESULT, self.on_motion)
 
     def on_start(self) -> None:
-        self.freshness, self.taken = Freshness(self.options.lag), np.empty(0)
+        self.freshness, self.taken = Freshness(self.live.value.lag), np.empty(0)
         if self.stage is None:
             self.ticker.reset()
             self.source.open()
@@ -83,16 +83,16 @@ class CameraNode(Follower):
         if motion.error.code:
             return
         if self.stage is not None:
-            shown = self.shown.value
+            shown = self.live.value
             name = shown.scene_object or self.stage.names[0]
             self.take(
                 self.stage.look(name, shown.scene_azimuth + motion.pan, motion.view_elevation).image, self.header()
             )
             return
         # Our own clock, since the motion node's may be another host's. A simulator's is shared, but comes in steps.
-        simulated = self.get_clock().ros_time_is_active
+        simulated = self.get_parameter("use_sim_time").value
         self.freshness.settled = max(seconds(self.header()), seconds(motion.header) if simulated else 0.0)
-        self.deadline, self.refused, self.objection = time.monotonic() + self.options.frame_timeout, 0, ""
+        self.deadline, self.refused, self.objection = time.monotonic() + self.live.value.frame_timeout, 0, ""
 
     def on_frame(self, frame: Frame) -> None:
         if not self.running:
@@ -137,7 +137,7 @@ class CameraNode(Follower):
         self.source.open()
         if self.freshness.settled is not None and time.monotonic() > self.deadline:
             cause = f"{self.refused} were refused, the last because {self.objection}" if self.refused else None
-            waited = f"no fresh frame from {self.source.name} in {self.options.frame_timeout:g} s"
+            waited = f"no fresh frame from {self.source.name} in {self.live.value.frame_timeout:g} s"
             raise InputError(f"{waited}: {cause or self.source.silence()}")
 
 

@@ -40,7 +40,7 @@ class Source(Protocol):
         """The likely cause, if no frame has come."""
 
 
-def image_subscription(node: Node, topic: str, callback: Callable[[Any], object]) -> Any:
+def image_subscription(node: Node, topic: str, callback: Callable[[Any], None]) -> Any:
     """A subscription that suits the topic's publishers; None if there are none. It keeps only the newest frame.
 
     It is reliable wherever they allow it, since a best-effort reader loses most large frames.
@@ -64,7 +64,9 @@ def why_silent(node: Node, topic: str) -> str:
     if publishers[0].topic_type not in IMAGE_TYPES:
         return f"it is a {publishers[0].topic_type}, not an Image or a CompressedImage"
     if publishers[0].qos_profile.reliability != ReliabilityPolicy.RELIABLE:
-        return "its driver is stalled, or its best-effort frames are lost: use a reliable or a compressed topic"
+        return (
+            "its best-effort frames are lost: use a reliable or compressed topic, or start it with config/fastdds.xml"
+        )
     return f"its publisher {publishers[0].node_name} sends nothing: is the camera connected, or the simulation paused?"
 
 

@@ -109,7 +109,8 @@ class PlannerNode(GraphNode):
             result.error = as_error(error, Error.BAD_GOAL)
         run.end(result.error)
         done.set_result(None)
-        self.executor.wake()
+        if self.executor:
+            self.executor.wake()
 
     def _deliver(self, item: Any) -> None:
         if self.run is not None and item is not None:

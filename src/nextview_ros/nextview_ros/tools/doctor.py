@@ -74,7 +74,7 @@ class Doctor:
         if len(publishers) > 1:
             yield "FIX", f"{len(publishers)} publishers share {source.name}: give each camera a topic of its own"
         if any(each.qos_profile.reliability != ReliabilityPolicy.RELIABLE for each in publishers):
-            yield "warn", "the driver publishes best effort, which loses large frames: prefer reliable, or compressed"
+            yield "warn", "best effort loses large frames: publish reliably or compressed, or use config/fastdds.xml"
         stamps = [seconds(frame.header) for _, frame in frames]
         if problem := clock_problem(
             stamps[-1], min(now - stamp for (now, _), stamp in zip(frames, stamps, strict=True))

@@ -67,16 +67,17 @@ class Story:
 def recognize(args: argparse.Namespace, stop: threading.Event) -> int:
     fields = ("confidence", "max_views", "max_seconds", "candidates", "centre", "frame_id", "truth")
     with Client(args.namespace, stop=stop) as client:
-        story = Story(client, quiet=args.json)
+        story = Story(client, quiet=args.json) if args.picture or not args.json else None
         goal = {name: getattr(args, name) for name in fields if getattr(args, name) is not None}
-        result = client.send(Recognize, story.on_feedback, **goal).result()
-        story.finish(result)
+        result = client.send(Recognize, story.on_feedback if story else None, **goal).result()
+        if story:
+            story.finish(result)
     estimate = read_estimate(result.estimate)
     if args.json:
         print_json(estimate_fields(estimate))
     else:
         print(verdict(estimate))
-    if args.picture:
+    if story and args.picture:
         story.save(args.picture, args.truth)
     return int(estimate.outcome != Outcome.RECOGNIZED)
 
