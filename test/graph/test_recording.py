@@ -1,5 +1,6 @@
 """Recording live nodes, and replaying the bag both offline and through live nodes."""
 
+import resource
 import signal
 import subprocess
 import sys
@@ -12,9 +13,10 @@ from ament_index_python import get_package_share_path
 from harness import PATIENCE, RELAXED, Graph, of, wait_for
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
-from nextview_msgs.msg import ViewAction
+from nextview_msgs.msg import View, ViewAction
 from rclpy.serialization import deserialize_message
 from rosbags.highlevel import AnyReader
+from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory
 
 from nextview import wire
@@ -26,6 +28,7 @@ from nextview.bags.sweep import read_views
 from nextview.viewtable import read_views as read_table
 from nextview_ros import topics
 from nextview_ros.launcher import rig_path
+from nextview_ros.messages import image_message
 from nextview_ros.recorder import RECORDED
 
 
@@ -152,6 +155,17 @@ def test_an_existing_bag_is_never_overwritten(live):
     assert live.restart("recorder").wait(PATIENCE) == 2
     assert live.log("recorder").endswith("exists already: record to a new folder\n")
     assert (live.bag / "007.mcap").read_bytes() == before
+
+
+def test_a_full_disk_ends_the_recording_but_not_the_process(graph, tmp_path):
+    recorder = graph.start("recorder", {"bag": tmp_path / "run"})
+    wait_for_recorder(graph)
+    resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
+    noise = image_message(np.random.default_rng(0).integers(0, 256, (400, 400, 3), np.uint8), Header())
+    graph.node.create_publisher(View, "frame", topics.FRAME.qos).publish(View(image=noise))
+    wait_for(lambda: "ends here: File too large" in graph.log("recorder"), "the recorder's complaint")
+    graph.stop("recorder")
+    assert (recorder.returncode, "Traceback" in graph.log("recorder")) == (0, False)
 
 
 def test_the_player_names_a_bag_that_it_cannot_use(graph, model_file, tmp_path):

@@ -82,9 +82,7 @@ def test_ten_and_twelve_bit_samples_are_not_black(white):
 
 @pytest.mark.parametrize("encoding", [name for name in ENCODINGS if name.endswith(("8", "16", "422"))])
 def test_agrees_with_cv_bridge(encoding):
-    pytest.importorskip(
-        "cv_bridge.boost.cv_bridge_boost", reason="needs cv_bridge's compiled part", exc_type=ImportError
-    )
+    pytest.importorskip("cv_bridge.boost.cv_bridge_boost", reason="needs cv_bridge's compiled part")
     from cv_bridge import CvBridge
 
     message = raw(encoding, np.random.default_rng(0).integers(0, 256, PICTURE.shape, np.uint8))

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bag", type=Path, metavar="BAG", help="A rosbag2 folder, or a .mcap, .db3 or ROS 1 .bag file")
     parser.epilog = "A recorded episode keeps its own settings, but for those given here."
     BagHints.add_arguments(parser)
-    add_settings(parser, leave_out=("planner", "sector"))
+    add_settings(parser, leave_out=("planner", "gamma", "penalty", "sector"))
 
 
 def run(args: argparse.Namespace) -> int:
