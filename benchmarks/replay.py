@@ -1,4 +1,4 @@
-"""The figures in docs/bags.md: how fast `nextview replay` runs, and in how much memory.
+"""The figures in docs/bags.md: how fast frames are decoded and bags replayed, and in how much memory.
 
     scripts/run python benchmarks/replay.py
 
@@ -13,19 +13,22 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 import cv2
 import numpy as np
 from ament_index_python import get_package_share_path
+from figures import publish
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 import nextview
 from nextview.bags.reader import Bag
 from nextview.bags.writer import Recording, message_types
-from nextview.decoding import decode_image
+from nextview.decoding import ENCODINGS, decode, decode_image
 from nextview.render import render, toy_figures, toy_views
 from nextview_ros.client import Client
 from nextview_ros.launcher import Launcher, keep_local, rig_path
@@ -118,13 +121,28 @@ def measure(label, model, bag, seconds=None):
     reports, (cpu, peak) = [json.loads(line) for line in lines], map(float, usage.split())
     recorded = [report["recorded"] for report in reports if report["recorded"]]
     seconds = seconds or sum(each["seconds"] for each in recorded)
-    same = f", beliefs differ by {max(each['difference'] for each in recorded):g}" if recorded else ""
-    views = sum(report["views"] for report in reports)
-    print(
-        f"{label}: {bytes_of(bag) / 1e6:.0f} MB, {len(reports)} episodes, {views} views, "
-        f"{seconds:.0f} s replayed in {cpu:.1f} s of CPU ({seconds / cpu:.0f}x), peak {peak:.0f} MB{same}",
-        flush=True,
-    )
+    return {
+        "bag": label,
+        "MB": round(bytes_of(bag) / 1e6),
+        "views": sum(report["views"] for report in reports),
+        "lasted, s": round(seconds),
+        "replay, s": round(cpu, 1),
+        "times faster": round(seconds / cpu),
+        "peak memory, MB": round(peak),
+        "beliefs differ by": max((each["difference"] for each in recorded), default="-"),
+    }
+
+
+def decoding():
+    picture = noisy(render(toy_figures()["lamp"], 0.0, 0.5, (1920, 1080))[0])
+    messages = {"jpeg": TYPES.types["sensor_msgs/msg/CompressedImage"](None, "jpeg", cv2.imencode(".jpg", picture)[1])}
+    for name in "rgb8", "yuyv", "bayer_rggb8", "mono16":
+        step = 1920 * ENCODINGS[name].channels * ENCODINGS[name].sample_bytes
+        messages[name] = TYPES.types["sensor_msgs/msg/Image"](None, 1080, 1920, name, 0, step, picture.ravel())
+    cv2.setNumThreads(1)
+    for name, message in messages.items():
+        times = timeit.repeat(partial(decode, message), timer=time.process_time, number=1, repeat=21)
+        yield {"1080p frame": name, "decoding, ms": round(1000 * float(np.median(times)), 1)}
 
 
 def main():
@@ -132,17 +150,20 @@ def main():
     parser.add_argument("--episodes", type=int, default=12)
     parser.add_argument("--gigabytes", type=float, default=2.0)
     args = parser.parse_args()
+    size = args.gigabytes * 1e9
+    publish("decoding", list(decoding()))
     with tempfile.TemporaryDirectory(prefix="nextview-") as name:
         model, live, large = (Path(name) / part for part in ("toys.nextview", "live", "large"))
         nextview.teach(toy_views()).save(model)
         record_live(model, live, args.episodes)
-        measure("recorded live", model, live)
-        measure("the same, repeated with 1080p frames", model, enlarged(live, large, args.gigabytes * 1e9))
+        rows = [measure("Recorded live", model, live)]
+        rows.append(measure("The same, repeated, with 1080p frames", model, enlarged(live, large, size)))
         (large / "metadata.yaml").unlink()
         os.truncate(large / "large.mcap", bytes_of(large) - 10**6)
-        measure("the same, cut short", model, large)
+        rows.append(measure("That, cut short and so without its index", model, large))
         shutil.rmtree(large)
-        measure("raw frames and joint states", model, *foreign(large, args.gigabytes * 1e9))
+        rows.append(measure("Raw 640x480 at 30 Hz, and joint states", model, *foreign(large, size)))
+    publish("replay", rows)
 
 
 if __name__ == "__main__":
