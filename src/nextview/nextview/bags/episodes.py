@@ -91,10 +91,8 @@ def _recorded_episodes(
         if goal.end is not None and (looks := _looks(recorded, goal, model, changes)):
             whole += 1
             try:
-                settings, result = (
-                    wire.read_settings(goal.start, looks[0].motion),
-                    wire.read_estimate(goal.end.estimate),
-                )
+                settings = wire.read_settings(goal.start, looks[0].motion)
+                result = wire.read_estimate(goal.end.estimate)
             except (ValueError, TypeError) as error:
                 raise bag.refusal(f"has an episode that is damaged, or from another version ({error})") from None
             yield Episode(
@@ -146,9 +144,8 @@ def _settled_episodes(
             for step, (time, view) in enumerate(islice(views, settings.max_views)):
                 last = last or view
                 turn, rise = float(wrap(view.azimuth - last.azimuth)), view.elevation - last.elevation
-                looks.append(
-                    Look(time, framing.crop(view.image), rest._replace(step=step, azimuth=turn, elevation=rise))
-                )
+                motion = rest._replace(step=step, azimuth=turn, elevation=rise)
+                looks.append(Look(time, framing.crop(view.image), motion))
                 last = view
             if not looks:
                 break
