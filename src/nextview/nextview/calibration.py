@@ -34,8 +34,8 @@ def calibrate(episodes: list[list[Probe]], survey: Survey, poses: Poses) -> Cali
     weights = fit_weights(probes, families)
     typical = survey.typical(weights)
 
-    table = _tabulate(probes, weights, typical, families).reshape(len(episodes), EPISODE_VIEWS, -1, len(weights) + 1)
-    likeness = table[..., :-1] @ weights
+    table = np.array([[_tabulate(probe, weights, typical, families) for probe in episode] for episode in episodes])
+    likeness = table[..., : len(weights)] @ weights
     truths = np.array([episode[0].truth for episode in episodes])
     truths = np.where(truths < 0, -1, np.searchsorted(np.unique(families), truths))
 
@@ -57,15 +57,12 @@ def calibrate(episodes: list[list[Probe]], survey: Survey, poses: Poses) -> Cali
     )
 
 
-def _tabulate(probes: list[Probe], weights: Array, typical: Array, families: Array) -> Array:
-    """For each probe and family: the cues of its best view, then what is typical of that view."""
-    names = np.unique(families)
-    table = np.empty((len(probes), len(names), len(weights) + 1), np.float32)
-    for row, probe in zip(table, probes, strict=True):
-        order = (probe.cues @ weights).argsort()
-        signs = np.column_stack([probe.cues, typical[probe.views]])[order]
-        row[:] = signs[0]
-        row[np.searchsorted(names, families[probe.views[order]])] = signs
+def _tabulate(probe: Probe, weights: Array, typical: Array, families: Array) -> Array:
+    """The `signs` of each family's best view. One with no view compared gets those of the worst that was."""
+    names, order = np.unique(families), (probe.cues @ weights).argsort()
+    signs = evidence.signs(probe.cues, probe.conditions, typical[probe.views])[order].astype(np.float32)
+    table = np.tile(signs[0], (len(names), 1))
+    table[np.searchsorted(names, families[probe.views[order]])] = signs
     return table
 
 
@@ -165,7 +162,7 @@ def fit_presence(signs: Array, known: Array, weights: Array) -> Array:
     sides, balance = _sides(known)
     scale = signs.std((0, 1)) + 1e-9
     standard = (signs - signs.mean((0, 1))) / scale
-    prior = np.append(weights, 0) * scale
+    prior = np.pad(weights, (0, len(scale) - len(weights))) * scale
     prior *= 3 / max(float((standard @ prior).std()), 1e-9)
 
     def loss(x: Array) -> tuple[float, Array]:
@@ -174,7 +171,7 @@ def fit_presence(signs: Array, known: Array, weights: Array) -> Array:
         gradient = np.append(slopes.sum(), np.tensordot(slopes, standard, 2) + 4 * (x[1:] - prior))
         return float(-(balance * np.log(hits + SPOILT)).sum() + 2 * np.square(x[1:] - prior).sum()), gradient
 
-    bounds = [(None, None), *[(0, None)] * len(weights), (None, 0)]
+    bounds = [(None, None), *[(0, None)] * len(scale)]
     return np.asarray(minimize(loss, np.append(0, prior), jac=True, bounds=bounds).x[1:] / scale)
 
 

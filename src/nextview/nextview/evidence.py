@@ -35,7 +35,7 @@ class Calibration:
     identity: Array
     """The gain of a view's evidence among the taught objects, and the correlation of its errors over an episode."""
     presence: Array
-    """The coefficients of `presence`."""
+    """`signs` times these say how far a view's object is there, judged alone."""
     familiarity: Array
     """The coefficients of `familiarity`, then the correlation of its errors over an episode."""
 
@@ -60,9 +60,9 @@ def relative(likeness: Array, gain: float) -> Array:
     return gain * (likeness - likeness.max(-1, keepdims=True))
 
 
-def presence(cues: Array, typical: Array, coefficients: Array) -> Array:
-    """How far a view's cues, against what is typical of that view, say that its object is there."""
-    return cues @ coefficients[:-1] + typical * coefficients[-1]
+def signs(cues: Array, conditions: Array, typical: Array) -> Array:
+    """For each view: its cues, and what says how high they should be if its object is there."""
+    return np.column_stack([cues, np.tile(conditions, (len(cues), 1)), -typical])
 
 
 def familiarity(presence: Array, margin: Array, coefficients: Array) -> Array:

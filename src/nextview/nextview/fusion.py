@@ -7,8 +7,9 @@ from nextview.belief import GRID_AZIMUTHS, GRID_OBJECTS, Belief
 from nextview.errors import InputError
 from nextview.geometry import Array, Move, mean_and_spread
 from nextview.limits import Reach
-from nextview.matching import GLIMPSE, Comparison, Observation
+from nextview.matching import Comparison, Observation
 from nextview.model import Model
+from nextview.overview import GLIMPSE
 from nextview.particles import ParticleFilter
 from nextview.search import FIRST_SHORTLIST, LATER_SHORTLIST, Findings, search
 from nextview.settings import Settings

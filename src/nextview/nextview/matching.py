@@ -7,12 +7,12 @@ import numpy as np
 
 from nextview.errors import InputError
 from nextview.features.base import Arrays, Feature
+from nextview.framing import Crop
 from nextview.geometry import Array
+from nextview.overview import CONDITIONS, overview
 
 Observation = Arrays
 """A picture's descriptors, under the keys "<feature>/<name>"."""
-GLIMPSE = "picture/glimpse"
-"""The key of a thumbnail in an Observation, by which a repeated picture is known."""
 
 
 def prefixed(groups: Mapping[str, Arrays]) -> Arrays:
@@ -24,11 +24,15 @@ def under(arrays: Arrays, group: str) -> Arrays:
     return {key.removeprefix(f"{group}/"): array for key, array in arrays.items() if key.startswith(f"{group}/")}
 
 
+def describe(extractors: Mapping[str, Feature], crop: Crop) -> Observation:
+    return prefixed({name: feature.describe(crop) for name, feature in extractors.items()}) | overview(crop.image)
+
+
 class Comparison:
     """One picture, prepared by each feature."""
 
     def __init__(self, extractors: Mapping[str, Feature], observation: Observation) -> None:
-        self.extractors = extractors
+        self.extractors, self.conditions = extractors, observation.get(CONDITIONS, np.zeros(2))
         self.pictures: dict[str, Any] = {}
         for name, feature in extractors.items():
             if not (descriptors := under(observation, name)):

@@ -4,8 +4,6 @@ import hashlib
 import os
 from typing import Self
 
-import cv2
-
 from nextview import storage
 from nextview.choices import DEFAULT_FEATURES, feature_names
 from nextview.errors import InputError
@@ -14,7 +12,7 @@ from nextview.framing import Crop
 from nextview.gallery import Gallery
 from nextview.geometry import Array
 from nextview.knowledge import Knowledge
-from nextview.matching import GLIMPSE, Observation, prefixed
+from nextview.matching import Observation, describe
 from nextview.threads import one_thread
 from nextview.views import Source
 
@@ -41,8 +39,7 @@ class Model:
 
     @one_thread
     def describe(self, crop: Crop) -> Observation:
-        descriptors = prefixed({name: feature.describe(crop) for name, feature in self.extractors.items()})
-        return descriptors | {GLIMPSE: cv2.resize(crop.image, (24, 24), interpolation=cv2.INTER_AREA)}
+        return describe(self.extractors, crop)
 
     def index(self, name: str) -> int:
         """An object's place in `names`."""

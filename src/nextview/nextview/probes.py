@@ -10,7 +10,7 @@ from nextview.features.base import Feature
 from nextview.framing import Crop
 from nextview.gallery import Gallery
 from nextview.geometry import Array, view_gap
-from nextview.matching import Comparison, prefixed, shortlist
+from nextview.matching import Comparison, describe, shortlist
 from nextview.poses import neighbours
 from nextview.twins import Twins
 
@@ -30,6 +30,7 @@ class Probe:
     cues: Array
     gaps: Array
     """The angle from the picture's viewpoint to each view's."""
+    conditions: Array
 
 
 def episode_count(gallery: Gallery) -> int:
@@ -65,12 +66,21 @@ def practise(
             turn, rise = rng.uniform(-1, 1, 2) * min(gap / 2, NEAR) * (1, 0.3)
             (image, mask), azimuth = turned(image, mask, turn, rise), azimuth + turn
         crop = Crop(disturbance.apply(image, mask))
-        comparison = Comparison(extractors, prefixed({name: one.describe(crop) for name, one in extractors.items()}))
+        comparison = Comparison(extractors, describe(extractors, crop))
         rough = comparison.screen(views)
         if rough is not None:
             best = shortlist(rough, gallery.objects[views], SCORED_VIEWS, 0.3 * float(rough.std()))
             views, rough = views[best], rough[best]
         gaps = view_gap(gallery.azimuths[views], gallery.elevations[views], azimuth, elevation)
         rough = np.zeros(len(views)) if rough is None else rough
-        probes.append(Probe(-1 if decoy else int(twins.families[index]), views, rough, comparison.cues(views), gaps))
+        probes.append(
+            Probe(
+                -1 if decoy else int(twins.families[index]),
+                views,
+                rough,
+                comparison.cues(views),
+                gaps,
+                comparison.conditions,
+            )
+        )
     return probes

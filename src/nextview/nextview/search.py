@@ -59,7 +59,9 @@ def search(model: Model, comparison: Comparison, objects: Array, favour: dict[in
     cues = comparison.cues(proxies[scored])
     scores, presences = np.full((2, len(proxies)), -np.inf)
     scores[scored] = cues @ calibration.weights
-    presences[scored] = evidence.presence(cues, calibration.typical[proxies[scored]], calibration.presence)
+    presences[scored] = (
+        evidence.signs(cues, comparison.conditions, calibration.typical[proxies[scored]]) @ calibration.presence
+    )
 
     likeness = {}
     best, presence = (np.full(len(model.names), table[scored].min()) for table in (scores, presences))

@@ -1,0 +1,29 @@
+"""What every observation says about the picture as a whole, whatever the features."""
+
+import cv2
+import numpy as np
+
+from nextview.features.base import Arrays
+from nextview.geometry import Array
+
+GLIMPSE, CONDITIONS = "picture/glimpse", "picture/conditions"
+_SIDE, _BORDER = 48, 6
+
+
+def overview(image: Array) -> Arrays:
+    """A thumbnail, by which a repeated picture is known, and the logarithms of its noise and its clutter.
+
+    In a noisy or cluttered picture even the right object matches less well.
+    """
+    small = cv2.resize(image, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    middle = image[len(image) // 4 : -len(image) // 4, len(image) // 4 : -len(image) // 4]
+    fine, coarse = (
+        np.abs(cv2.Laplacian(cv2.cvtColor(part, cv2.COLOR_BGR2GRAY), cv2.CV_32F)) for part in (middle, small)
+    )
+    noise = np.partition(fine.ravel(), fine.size // 3)[fine.size // 3]
+    coarse[_BORDER:-_BORDER, _BORDER:-_BORDER] = 0
+    clutter = coarse.sum() / (_SIDE**2 - (_SIDE - 2 * _BORDER) ** 2)
+    return {
+        GLIMPSE: cv2.resize(small, (_SIDE // 2, _SIDE // 2), interpolation=cv2.INTER_AREA),
+        CONDITIONS: np.log(2 + np.minimum([noise, clutter], [12, 30])).astype(np.float32),
+    }
