@@ -177,6 +177,12 @@ def test_time_that_jumps_back_ends_the_episode_and_the_next_starts_afresh(graph,
     assert of(beliefs, result.episode)[0].step == 0
 
 
+def test_a_parameter_file_that_is_not_yaml_is_named(graph, tmp_path):
+    (tmp_path / "tabs.yaml").write_text("/**:\n\tros__parameters: {lag: 0}\n")
+    status, said = graph.run("camera", "--ros-args", "--params-file", tmp_path / "tabs.yaml", "--")
+    assert status == 2 and "tabs.yaml" in said.splitlines()[-1] and "Traceback" not in said
+
+
 def test_bad_parameters_and_files_get_one_line(graph, model_file, tmp_path):
     cut = tmp_path / "cut.nextview"
     cut.write_bytes(model_file.read_bytes()[:5000])

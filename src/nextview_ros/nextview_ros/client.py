@@ -4,6 +4,7 @@ with Client() as client:
     estimate = client.recognize(max_views=8)
 """
 
+import math
 import threading
 import time
 import uuid
@@ -53,7 +54,7 @@ class Client:
         self._context.init(args=None if namespace is None else [])
         self.node = rclpy.create_node(f"client_{uuid.uuid4().hex[:8]}", namespace=namespace, context=self._context)
         self._actions = {kind: ActionClient(self.node, kind, kind.__name__.lower()) for kind in (Recognize, Teach)}
-        self._planner, self._heard = "", -float("inf")
+        self._planner, self._heard = "", -math.inf
         self.node.create_subscription(Heartbeat, topics.HEARTBEAT.name, self._on_heartbeat, topics.HEARTBEAT.qos)
         self._spinner = Spinner(self.node)
 
@@ -75,7 +76,8 @@ class Client:
         self.connect(action)
         planner = self._planner
         relay = on_feedback and (lambda message: on_feedback(message.feedback))
-        handle = self.wait(self._actions[action].send_goal_async(fill(action.Goal(), goal), relay), planner)
+        sent = self._actions[action].send_goal_async(fill(action.Goal(), goal), relay)
+        handle = self.wait(sent, planner, timeout=self.connect_timeout)
         if not handle.accepted:
             raise GoalFailed(Error.BAD_GOAL, "the planner is busy with another goal")
         return Goal(self, handle, planner)
@@ -93,13 +95,17 @@ class Client:
                 raise GoalFailed(Error.PEER, f"no planner answered within {self.connect_timeout:g} s in {where}")
             time.sleep(0.02)
 
-    def wait(self, future: Any, planner: str, on_stop: Callable[[], object] | None = None) -> Any:
+    def wait(
+        self, future: Any, planner: str, on_stop: Callable[[], object] | None = None, timeout: float = math.inf
+    ) -> Any:
         """The future's result, as long as that instance of the planner lives."""
-        done = threading.Event()
+        done, deadline = threading.Event(), time.monotonic() + timeout
         future.add_done_callback(lambda _: done.set())
         while not done.wait(0.05) and not future.done():
             if self._planner != planner or time.monotonic() - self._heard > self.peer_timeout:
                 raise GoalFailed(Error.PEER, "the planner was lost: it died, restarted or is out of reach")
+            if time.monotonic() > deadline:
+                raise GoalFailed(Error.PEER, f"the planner did not answer the goal within {timeout:g} s")
             if on_stop and self.stop.is_set():
                 on_stop()
         return future.result()

@@ -66,8 +66,8 @@ def ros_process() -> Iterator[threading.Event]:
     stop = threading.Event()
     for number in SIGNALS:
         signal.signal(number, lambda *_: stop.set())
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
+        _start_ros()
         yield stop
     except InputError as error:
         print(f"nextview: {error}", file=sys.stderr)
@@ -76,6 +76,13 @@ def ros_process() -> Iterator[threading.Event]:
         for number in SIGNALS:  # Python drops its handlers as it ends, and a second signal would then spoil the status.
             signal.signal(number, signal.SIG_IGN)
         rclpy.try_shutdown()
+
+
+def _start_ros() -> None:
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # Bad ROS arguments, or a parameter file that is not YAML.
+        raise InputError(" ".join(str(error).split()).partition(", at ")[0]) from None
 
 
 @contextmanager

@@ -71,15 +71,22 @@ class PlannerNode(GraphNode):
         async def execute(handle: Any) -> Any:
             return await self._execute(job, handle, action.Result())
 
-        callbacks = {"goal_callback": self._on_goal, "cancel_callback": self._on_cancel}
+        callbacks = {
+            "goal_callback": self._on_goal,
+            "handle_accepted_callback": self._on_accepted,
+            "cancel_callback": self._on_cancel,
+        }
         return ActionServer(self, action, action.__name__.lower(), execute, result_timeout=10, **callbacks)
 
     def _on_goal(self, _: Any) -> GoalResponse:
         if self.run is not None or self._closed.is_set():
             self.get_logger().warning("rejected a goal: another is being served")
             return GoalResponse.REJECT
-        self.run, self._time = Run(self, f"{self.instance}-{next(self._numbers)}"), seconds(self.header())
         return GoalResponse.ACCEPT
+
+    def _on_accepted(self, handle: Any) -> None:
+        self.run, self._time = Run(self, f"{self.instance}-{next(self._numbers)}"), seconds(self.header())
+        handle.execute()
 
     def _on_cancel(self, _: Any) -> CancelResponse:
         self._deliver(Fault(Error.CANCELED, "the goal was canceled"))

@@ -15,7 +15,7 @@ from nextview_ros.node import Fault
 if TYPE_CHECKING:
     from nextview_ros.planner.node import PlannerNode
 
-MUSTER = 10.0
+MUSTER = 30.0
 """Seconds that a goal waits for nodes that have not been heard yet."""
 
 
