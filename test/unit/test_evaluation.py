@@ -152,6 +152,16 @@ def test_new_pictures_from_taught_places_are_a_test_and_taught_ones_among_them_a
     assert (len(holdout.crops), holdout.taught) == (24 + 120, 24)
 
 
+def test_a_name_in_other_letter_case_is_no_stranger(model, views):
+    with pytest.raises(InputError, match="'Duck' and the model has 'duck'"):
+        hold_out(model.gallery, [replace(views[0], name="Duck")])
+
+
+def test_the_report_says_when_moves_go_nowhere(model, views):
+    report = evaluate(model, views[-1:], planners=["sweep"], episodes=6, confidence=0.999999, runner=Runner(jobs=1))
+    assert "With sweep, 100% of the moves ended at the picture where they began." in report.figures["notes"]
+
+
 def test_every_trial_plays_the_same_episodes_and_untaught_objects_are_strangers(report):
     starts = [[(r.truth, r.looks[0]) for r in records] for records in untimed(report).values()]
     assert starts[0] == starts[1]
@@ -170,7 +180,7 @@ def test_the_command_compares_every_combination(command, tmp_path):
     assert (status, figures) == (0, json.loads((tmp_path / "report.json").read_text()))
     labels = [f"sweep, {features}, {rule}" for features in ("pca", "dense") for rule in ("stop", "reflect")]
     assert [row["label"] for row in table(tmp_path / "trials.csv")] == labels
-    assert figures["notes"] == ["Views left out because the model was taught them: 24."]
+    assert figures["notes"][:2] == ["Views left out because the model was taught them: 24.", f"Strangers: {MARKUP}."]
     assert {row["truth"] for row in table(tmp_path / "episodes.csv")} == {"duck", f"'{FORMULA}", MARKUP}
 
 
@@ -185,6 +195,7 @@ def test_the_command_compares_every_combination(command, tmp_path):
         ("test.csv --jobs 0", "jobs must be"),
         ("test.csv --elevation-range-deg 50 60", "all 36 views lie outside"),
         ("test.csv --candidates goose", "no object 'goose'"),
+        ("trials.csv -o .", "is one of the inputs"),
         ("test.csv -o test.csv", "test.csv"),
     ],
 )
@@ -210,7 +221,7 @@ def test_a_bag_or_a_mesh_can_be_the_test(command, tmp_path, kind):
     )
     figures = json.loads(output)
     assert [trial["accuracy"][-1]["value"] for trial in figures["trials"]] == [100] * 3
-    assert figures["notes"] == [f"Not tested, for want of views or episodes: {FORMULA}."]
+    assert figures["notes"][0] == f"Not tested, for want of views or episodes: {FORMULA}."
 
 
 def test_a_browser_shows_the_page_with_a_film_of_each_failure_and_names_as_text(model, views, tmp_path):
@@ -265,9 +276,9 @@ def test_an_interrupted_run_resumes_and_no_other_run_is_mistaken_for_it(model, r
     with pytest.raises(KeyboardInterrupt):
         run()
     journal, allowed[0] = tmp_path / "journal.jsonl", None
-    journal.write_bytes(journal.read_bytes()[:-40])  # The power failed during the ninth episode's line.
+    journal.write_bytes(journal.read_bytes()[:-40])  # The power failed during the eighth episode's line.
     assert untimed(run()) == untimed(report)
-    assert len(played) == 18 - 8
+    assert len(played) == 18 - 7
     others = [{"seed": 1}, {"conditions": Conditions(Odometry(slip=0.1))}, {"views": ring(STAGE.names, 20)}]
     for changes, expected in [({}, 0), *((other, 4) for other in others)]:
         run(episodes=2, **changes)

@@ -148,7 +148,9 @@ def walk(
     odometry, rng = odometry or Odometry(), rng or np.random.default_rng(0)
     view = stage.look(name, *start)
     origin, pan, elevation = view.azimuth, 0.0, view.elevation
-    move = landing = told = None
+    move: Move | None = None
+    told: Move | None = None
+    landing: Landing | None = None
     while True:
         seen = view if camera is None else replace(view, image=camera(view.image, _mask_of(view)))
         measured, commanded = (told, None) if odometry.measured else (None, told)

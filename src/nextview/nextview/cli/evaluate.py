@@ -7,9 +7,10 @@ from pathlib import Path
 import nextview
 from nextview.bags.hints import BagHints
 from nextview.choices import PLANNERS
-from nextview.cli.options import add_settings, add_source_options, degrees, print_json, settings_from
+from nextview.cli.options import add_settings, add_source_options, degrees, print_json, settings_from, spare_inputs
 from nextview.evaluation import study
 from nextview.evaluation.episodes import Conditions
+from nextview.evaluation.report import FILES
 from nextview.evaluation.runner import Runner
 from nextview.limits import LimitRule
 from nextview.settings import Settings
@@ -64,6 +65,8 @@ def runner_from(args: argparse.Namespace) -> Runner:
 
 
 def run(args: argparse.Namespace) -> int:
+    for name in FILES:
+        spare_inputs(args.output / name, args.model, *args.sources)
     conditions, runner = Conditions(Odometry(not args.commanded, args.slip), args.disturbance), runner_from(args)
     model, source = nextview.load(args.model), (args.sources, BagHints.from_arguments(args), args.up)
     solids = read_solids(*source)

@@ -67,7 +67,8 @@ def _pose(axes: Axes, trials: Summaries) -> None:
     for index, trial in enumerate(trials):
         style = _style(index, trial)
         axes.plot(views, np.array(trial["azimuth_error_deg"], float), **style)
-        axes.plot(views, np.array(trial["elevation_error_deg"], float), linestyle=":", **style | {"label": None})
+        style.update(linestyle=":", label=None)
+        axes.plot(views, np.array(trial["elevation_error_deg"], float), **style)
     axes.set(xticks=views, ylim=(0, None))
     tidy(axes, "Views", "Median error, degrees")
 

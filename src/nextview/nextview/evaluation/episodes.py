@@ -104,7 +104,7 @@ class Record:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
-        return cls(**fields | {"looks": [Look(**look) for look in fields["looks"]]})
+        return replace(cls(**fields), looks=[Look(**look) for look in fields["looks"]])
 
 
 @dataclass(frozen=True, eq=False)

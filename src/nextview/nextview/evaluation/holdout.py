@@ -1,5 +1,6 @@
 """The views that a model is tested on: framed as it would see them, and none of them taught."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -59,7 +60,10 @@ class Holdout:
 def hold_out(gallery: Gallery, views: Iterable[View], band: tuple[float, float] | None = None) -> Holdout:
     """Keep the views that make a fair test, and that lie within `band` if one is given."""
     holdout, taught = Holdout(Crops()), TaughtPictures(gallery)
+    spellings = {_spelling(name): name for name in gallery.names}
     for count, view in enumerate(views):
+        if view.name not in gallery.names and (known := spellings.get(_spelling(view.name))):
+            raise InputError(f"the test views have {view.name!r} and the model has {known!r}: spell them alike")
         if count == MOST_VIEWS:
             raise InputError(f"a test takes at most {MOST_VIEWS:,} views")
         if band is not None and not band[0] - SAME_PLACE <= view.elevation <= band[1] + SAME_PLACE:
@@ -76,6 +80,10 @@ def hold_out(gallery: Gallery, views: Iterable[View], band: tuple[float, float] 
     if not holdout.crops and holdout.out_of_reach:
         raise InputError(f"all {holdout.out_of_reach} views lie outside elevation_range")
     return holdout
+
+
+def _spelling(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
 def _framed(framing: Framing, view: View) -> View:
@@ -106,8 +114,8 @@ class TaughtPictures:
             return False
         own = gallery.views_of(gallery.names.index(view.name))
         if view.name not in self.prints:
-            pictures, masks = ([_print(read(index)) for index in own] for read in (gallery.image, gallery.mask))
-            self.prints[view.name] = np.stack(pictures), np.stack(masks)
+            pictures, outlines = ([_print(read(index)) for index in own] for read in (gallery.image, gallery.mask))
+            self.prints[view.name] = np.stack(pictures), np.stack(outlines)
         prints, masks = self.prints[view.name]
         near = view_gap(gallery.azimuths[own], gallery.elevations[own], view.azimuth, view.elevation) < SAME_PLACE
         errors = np.square(prints - _print(_framed(gallery.framing, view).image).astype(np.float32)).mean(2)

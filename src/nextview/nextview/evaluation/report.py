@@ -17,6 +17,7 @@ from nextview.viewtable import as_text
 
 MOST_FILMS = 2000
 """The page shows this many failed episodes, wrong names first, which keeps it under about 50 MB."""
+FILES = ("report.json", "trials.csv", "episodes.csv", "report.html")
 HEADLINES = {
     "right": "Right %",
     "wrong": "Wrong %",
@@ -59,12 +60,13 @@ class Report:
         return pages.get_template("report.html").render(self.figures, films=films, charts=drawn, main=self.headlines())
 
     def save(self, folder: Path) -> None:
-        """Write report.json, report.html, trials.csv and episodes.csv, each atomically."""
+        """Write the FILES, each atomically."""
+        figures, trials, episodes, page = (folder / name for name in FILES)
         folder.mkdir(parents=True, exist_ok=True)
-        write_json(folder / "report.json", self.figures)
-        _write_csv(folder / "trials.csv", [_flat(trial) for trial in self.figures["trials"]])
-        _write_csv(folder / "episodes.csv", [_row(label, r) for label, rs in self.records.items() for r in rs])
-        with replacing(folder / "report.html") as draft:
+        write_json(figures, self.figures)
+        _write_csv(trials, [_flat(trial) for trial in self.figures["trials"]])
+        _write_csv(episodes, [_row(label, r) for label, rs in self.records.items() for r in rs])
+        with replacing(page) as draft:
             draft.write_text(self.page(), encoding="utf-8")
 
 

@@ -22,6 +22,8 @@ from nextview.views import View
 
 PLANNERS = ("information", "random", "sweep")
 LEAST_EPISODES = 200
+MANY_STALLS = 20
+"""Above this % of moves that go nowhere, the views are too sparse to be fair to a planner that takes short steps."""
 
 
 def evaluate(
@@ -59,10 +61,16 @@ def evaluate(
     records = runner.play(Arena(models, stage, conditions, framed=isinstance(stage, ViewBank)), trials, episodes)
 
     met = {record.truth: record.stranger for record in sorted(records[trials[0].label], key=lambda r: r.truth)}
-    if untested := [name for name in base.candidates or model.names if name not in met]:
-        notes.append(f"Not tested, for want of views or episodes: {', '.join(untested)}.")
-    if all(met.values()):
-        notes.append("None of these objects was taught, so all are strangers. Are they spelt as in the model?")
+    strangers = [name for name, stranger in met.items() if stranger]
+    untested = [name for name in base.candidates or model.names if name not in met]
+    lists = {"Strangers": strangers, "Not tested, for want of views or episodes": untested}
+    notes += [f"{title}: {', '.join(names)}." for title, names in lists.items() if names]
+    summaries = [_heading(trial) | summarize(records[trial.label], conditions.scored_views) for trial in trials]
+    notes += [
+        f"With {trial['label']}, {stalled['value']:.0f}% of the moves ended at the picture where they began."
+        for trial in summaries
+        if (stalled := trial["stalled_moves"]) and stalled["low"] > MANY_STALLS
+    ]
     figures = {
         "model": model.digest,
         "episodes": episodes,
@@ -72,9 +80,9 @@ def evaluate(
         "slip_deg": round(math.degrees(conditions.odometry.slip), 3),
         "disturbance": conditions.disturbance,
         "objects": [name for name, stranger in met.items() if not stranger],
-        "strangers": [name for name, stranger in met.items() if stranger],
+        "strangers": strangers,
         "notes": notes,
-        "trials": [_heading(trial) | summarize(records[trial.label], conditions.scored_views) for trial in trials],
+        "trials": summaries,
     }
     return Report(figures, records)
 
@@ -111,6 +119,6 @@ def _stage(
     return ViewBank(holdout.crops), notes
 
 
-def _heading(trial: Trial) -> dict[str, str]:
+def _heading(trial: Trial) -> dict[str, Any]:
     settings = trial.settings
     return {"label": trial.label, "features": trial.features, "planner": settings.planner, "limits": settings.limits}

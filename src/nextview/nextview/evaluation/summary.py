@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from nextview.belief import Outcome
-from nextview.evaluation.episodes import Record
+from nextview.evaluation.episodes import Look, Record
 from nextview.evaluation.statistics import Interval, mean, median, percent
 
 RELIABILITY_EDGES = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
@@ -34,12 +35,17 @@ def summarize(records: Sequence[Record], scored_views: int) -> dict[str, Any]:
         "precision": percent(not record.wrong for record in records if record.outcome == Outcome.RECOGNIZED),
         "views": mean(record.views for record in known),
         "travel_deg": mean(record.travel_deg for record in known),
+        "stalled_moves": percent(_same_place(*pair) for r in records for pair in pairwise(r.looks[: r.views])),
         "azimuth_error_deg": [median(look.azimuth_error_deg for look in looks) for looks in named_right],
         "elevation_error_deg": [median(look.elevation_error_deg for look in looks) for looks in named_right],
         "reliability": reliability(records),
         "confusions": confusions(records),
         "milliseconds": milliseconds(records),
     }
+
+
+def _same_place(first: Look, second: Look) -> bool:
+    return (first.azimuth_deg, first.elevation_deg) == (second.azimuth_deg, second.elevation_deg)
 
 
 def accuracy(records: Sequence[Record], views: int) -> list[Interval | None]:
