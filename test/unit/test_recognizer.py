@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import product
 
 import cv2
 import numpy as np
@@ -142,8 +143,36 @@ def test_a_round_object_has_a_spread_out_pose_unless_a_mark_fixes_it():
     model = nextview.teach([can(name, azimuth) for name in names for azimuth in np.radians(range(0, 360, 15))])
     stage = type("Cans", (), {"look": staticmethod(can)})
     ends = [play(model, name, seed, stage, 0.3)[-1].estimate for name in names for seed in range(3)]
-    assert [end.name for end in ends] == list(np.repeat(names, 3))
+    assert [(end.outcome, end.name) for end in ends] == [("recognized", name) for name in np.repeat(names, 3)]
     assert all((end.azimuth_spread < 0.6) if end.name == "marked" else (end.azimuth_spread > 1) for end in ends)
+
+
+def ring(name, azimuths, elevation=0.42):
+    return [TOYS.look(name, azimuth, elevation) for azimuth in np.radians(azimuths)]
+
+
+@pytest.mark.parametrize(
+    "lamp_views",
+    [range(0, 360, 45), range(-30, 150, 15), range(4, 360, 15)],
+    ids=["fewer views", "half covered", "stood askew"],
+)
+def test_twins_taught_unequally_are_told_apart_by_their_marks_alone(lamp_views):
+    model = nextview.teach(ring("plain", range(0, 360, 15)) + ring("lamp", lamp_views))
+    for name, seed in product(model.names, range(3)):
+        end = play(model, name, seed, harshness=0.2)[-1].estimate
+        absence_is_unprovable = name == "plain" and lamp_views.step > 30
+        assert (end.outcome, end.name) == ("recognized", name) or (absence_is_unprovable and end.outcome == "ambiguous")
+
+
+def test_a_mark_is_not_called_missing_far_from_the_taught_views():
+    model = nextview.teach(ring("plain", range(0, 360, 15)) + ring("lamp", range(0, 360, 15)))
+    ends = [play(model, "lamp", seed, harshness=0.2, elevation_range=(0.75, 0.75))[-1].estimate for seed in range(4)]
+    assert ("recognized", "plain") not in [(end.outcome, end.name) for end in ends]
+
+
+def test_a_twin_that_is_no_candidate_is_unknown_once_its_mark_is_seen(toy_model):
+    steps = play(toy_model, "lamp", 0, harshness=0.1, start=(np.radians(55), 0.42), candidates=["plain", "quiver"])
+    assert steps[-1].estimate.outcome == "unknown"
 
 
 def test_objects_that_cannot_be_told_apart_are_never_named():

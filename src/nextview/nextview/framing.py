@@ -15,7 +15,7 @@ from nextview.errors import InputError
 from nextview.geometry import Array
 
 CROP_SIZE = 192
-MOST_PIXELS = 120_000_000
+MOST_PIXELS = 64_000_000
 MARGIN = 1.35
 """A window's side over that of the largest object in it, which leaves room for errors of aim."""
 

@@ -22,6 +22,8 @@ SCREENED_FAMILIES, SCREENED_OBJECTS = 5, 48
 """After the first view, only the likeliest objects are searched, unless none of them fits."""
 FAR_ALLOWANCE = 3.0
 """The nats of a poor fit that are forgiven far from any taught view, where even the right object fits badly."""
+ROUND = 1.0
+"""An object whose azimuth is spread this wide may look the same after a real move."""
 FOLLOWED_NATS = 7
 """An object this far behind the leader gives up its particles. It keeps its evidence, and can come back."""
 
@@ -35,17 +37,19 @@ class Fusion:
         self.model, self.reach = model, reach_of(model, settings)
         self.calibration, self.families = model.knowledge.calibration, model.knowledge.twins.families
         names = settings.candidates
-        self.candidates = np.arange(len(model.names)) if names is None else np.unique([model.index(n) for n in names])
+        named = np.isin(range(len(model.names)), [model.index(name) for name in names]) if names else self.families >= 0
+        self.searched = np.flatnonzero(np.isin(self.families, self.families[named]))
         rng = np.random.default_rng([settings.seed, 0])
         self.filter = ParticleFilter(self.reach.band, settings.particles // GRID_OBJECTS, rng)
-        self.tally = Tally(self.calibration, len(model.names), self.candidates)
+        self.tally = Tally(self.calibration, named, self.searched)
         self.belief: Belief | None = None
 
     @one_thread
     def update(self, observation: Observation, measured: Move | None = None, commanded: Move | None = None) -> Belief:
         """Fuse one view, taken after a move that was measured, or only commanded, or after none."""
         comparison = Comparison(self.model.extractors, observation)
-        novelty = self.tally.visit(self._move(measured, commanded), observation[GLIMPSE])
+        round_object = measured is not None and self.belief is not None and self.belief.azimuth_spread > ROUND
+        novelty = self.tally.visit(self._move(measured, commanded), observation[GLIMPSE], round_object)
         priors = self.filter.densities()
         findings = self._search(comparison, priors)
 
@@ -59,12 +63,14 @@ class Fusion:
             poses[index] = product / product.sum()
             nearness[index] = np.vdot(poses[index], self.model.knowledge.poses.nearness(index, rows))
         penalties = surprise.clip(0) / max(self.calibration.sharpness, 0.5)
+        for index in followed:  # Twins share one appearance, and so its best excuse.
+            twins = [other for other in followed if self.families[other] == self.families[index]]
+            whole_family = self.families == self.families[index]
+            penalties[whole_family], nearness[whole_family] = penalties[twins].min(), nearness[twins].max()
 
         marks = np.zeros(len(doubts))
         if self.model.knowledge.twins.marked[findings.scored].any():
-            family = {
-                index: pose for index, pose in poses.items() if self.families[index] == self.families[followed[0]]
-            }
+            family = {index: poses[index] for index in followed if self.families[index] == self.families[followed[0]]}
             for index, ratio in likelihood.marks(self.model, comparison, findings, family, rows).items():
                 marks[index] = np.log(np.vdot(poses[index], ratio))
                 grids[index] *= ratio / ratio.max()
@@ -109,7 +115,7 @@ class Fusion:
     def _search(self, comparison: Comparison, priors: dict[int, Array]) -> Findings:
         model, favour, chances = self.model, {}, self.tally.chances
         if self.belief is not None:
-            ranked = np.argsort(-self.tally.standing, kind="stable")[: min(len(self.candidates), SCREENED_OBJECTS)]
+            ranked = np.argsort(-self.tally.standing, kind="stable")[: min(len(self.searched), SCREENED_OBJECTS)]
             families = list(dict.fromkeys(self.families[ranked].tolist()))[:SCREENED_FAMILIES]
             likely = ranked[(self.families[ranked, None] == families).any(1) | (chances[ranked] > 1e-3)]
             for index in (index for index in priors if chances[index] > 1e-3):
@@ -117,9 +123,9 @@ class Fusion:
                 shares = model.knowledge.poses.shares(index, self.filter.rows, priors[index], count)
                 favour[index] = np.log1p(300 * chances[index] ** 0.5 * shares)
             findings = search(model, comparison, likely, favour, LATER_SHORTLIST)
-            if len(likely) == len(self.candidates) or findings.familiarity(model).max() > -2:
+            if len(likely) == len(self.searched) or findings.familiarity(model).max() > -2:
                 return findings
-        return search(model, comparison, self.candidates, favour, FIRST_SHORTLIST)
+        return search(model, comparison, self.searched, favour, FIRST_SHORTLIST)
 
     def _followed(self, findings: Findings) -> list[int]:
         """The objects that get particles: the leader first, then all its twins, then its close rivals."""
@@ -133,6 +139,8 @@ class Fusion:
 
     def _believe(self, posteriors: dict[int, Array]) -> Belief:
         chances, elevations = self.tally.chances, self.filter.row_elevations
+        chances = np.where(self.tally.named, np.maximum(chances, 1e-300), 0)
+        chances /= chances.sum()
         probabilities = chances * (1 - self.tally.unknown)
         objects = np.argsort(-chances, kind="stable")[: min(GRID_OBJECTS, np.count_nonzero(chances > 1e-4))]
         poses = np.stack([posteriors.get(index, self.filter.uniform) for index in objects.tolist()])

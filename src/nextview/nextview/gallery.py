@@ -41,7 +41,7 @@ class TaughtView:
     @classmethod
     def keep(cls, view: View, mask: Array) -> Self:
         """Cut out and compress the part of a view round its mask."""
-        if not (np.isfinite(view.azimuth) and abs(view.elevation) <= np.pi / 2 + 1e-3):
+        if not (abs(view.azimuth) <= 2 * TURN + 1e-3 and abs(view.elevation) <= np.pi / 2 + 1e-3):
             raise InputError(f"azimuth {view.azimuth} and elevation {view.elevation} are not a viewpoint in radians")
         image = checked_image(view.image)
         mask = checked_mask(mask, image)

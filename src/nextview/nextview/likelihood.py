@@ -1,5 +1,6 @@
 """One picture's likelihood over each object's grid of poses: from its overall appearance, and from its marks."""
 
+import cv2
 import numpy as np
 
 from nextview.geometry import Array
@@ -12,6 +13,8 @@ from nextview.twins import MOST_NATS
 POSE_NATS = 9.0
 """The most that one view's appearance can count against a pose."""
 MARKED_VIEWS = 5
+TRUSTED_GAPS = np.radians([14, 20])
+"""Missing a mark counts in full where all poses nearby are this close to a taught view, and not at all where one is this far."""
 
 
 def appearance(model: Model, findings: Findings, index: int, rows: Array, doubt: float) -> Array:
@@ -57,7 +60,9 @@ def marks(
             )
     ratios = {}
     for index, values in nats.items():
-        seen = grid.interpolate(index, np.exp(values.clip(0, 4 * MOST_NATS))) if values.max() > 0 else 1
-        missed = grid.interpolate(index, (-values / MOST_NATS).clip(0, 1))
-        ratios[index] = (seen * np.exp(-MOST_NATS * np.square(((missed - 0.1) / 0.6).clip(0, 1))))[grid.select(rows)]
+        seen = grid.interpolate(index, np.exp(values.clip(0, 4 * MOST_NATS)))[grid.select(rows)]
+        missed = grid.interpolate(index, (-values / MOST_NATS).clip(0, 1))[grid.select(rows)]
+        spacing = cv2.dilate(np.tile(grid.gaps_in(index, rows), 3), np.ones((1, 9)))[:, COLUMNS:-COLUMNS]
+        trust = np.interp(spacing, TRUSTED_GAPS, (1, 0)).astype(np.float32)
+        ratios[index] = seen * np.exp(-MOST_NATS * trust * np.square(((missed - 0.1) / 0.6).clip(0, 1)))
     return ratios

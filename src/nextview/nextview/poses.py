@@ -39,7 +39,7 @@ class Poses:
             views = gallery.views_of(index)
             angles = np.stack([gallery.azimuths[views], gallery.elevations[views]])
             if angles.tobytes() not in layouts:
-                layouts[angles.tobytes()] = _kriging(*angles, np.clip(rows * STEP, angles[1].min(), angles[1].max()))
+                layouts[angles.tobytes()] = _kriging(*angles, np.clip(rows * STEP, *gallery.band))
             tables.append(layouts[angles.tobytes()])
         return cls(rows, *(np.stack(table) for table in zip(*tables, strict=True)))
 
@@ -47,9 +47,14 @@ class Poses:
         """Indices into the tables for these rows. One beyond those taught takes the nearest."""
         return np.clip(rows - self.rows[0], 0, len(self.rows) - 1)
 
+    def gaps_in(self, index: int, rows: Array) -> Array:
+        """`gaps` for these rows, which may lie beyond those taught."""
+        at = self.select(rows)
+        return np.hypot(self.gaps[index][at], ((rows - self.rows[at]) * STEP).astype(np.float32)[:, None])
+
     def nearness(self, index: int, rows: Array) -> Array:
         """How well a picture from each cell can be expected to match the object's taught views, from 1 to 0."""
-        return 1 / (1 + np.square(self.gaps[index][self.select(rows)] / FADING))
+        return 1 / (1 + np.square(self.gaps_in(index, rows) / FADING))
 
     def interpolate(self, index: int, values: Array) -> Array:
         """One value for each of the object's views, as a grid (all rows, COLUMNS)."""

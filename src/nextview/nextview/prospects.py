@@ -30,7 +30,7 @@ def prospects(model: Model, belief: Belief, index: int) -> tuple[Array, Array]:
     ), removed * clarity
 
 
-def inseparable(model: Model, belief: Belief, reach: Reach) -> list[int]:
+def inseparable(model: Model, belief: Belief, reach: Reach) -> Array:
     """The likeliest object, and the look-alikes that no reachable view tells from it."""
     index, rows = int(belief.grid_objects[0]), _rows(model, belief)
     reachable = np.ones(COLUMNS, bool)
@@ -40,4 +40,5 @@ def inseparable(model: Model, belief: Belief, reach: Reach) -> list[int]:
         offsets = wrap(np.arange(COLUMNS)[:, None] * STEP - middle)
         reachable = (np.abs(offsets) <= (np.ptp(reach.sector) + STEP) / 2).any(1)
     best = model.lookalikes.resolving[index][:, rows][..., reachable].max((1, 2), initial=0)
-    return [index, *model.lookalikes.rivals[index][best < resolved(INSEPARABLE)].tolist()]
+    identical = model.knowledge.twins.identical(index, model.gallery.objects)
+    return np.union1d(identical, model.lookalikes.rivals[index][best < resolved(INSEPARABLE)])

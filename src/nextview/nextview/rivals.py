@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from nextview.gallery import Gallery
-from nextview.geometry import Array, view_gap
+from nextview.geometry import Array, view_gap, wrap
 from nextview.subspace import spread_sample
 
 MOST_RIVALS, MOST_COMPARED = 7, 40
-_SIDE, _SAMPLES = 20, 12
+_SIDE, _SAMPLES, _TURNS = 20, 12, 3
 
 
 class Rivals:
@@ -36,6 +36,28 @@ class Rivals:
         )
         distances = np.sqrt(_squared_distances(self._of(index), self._of(other)))
         return theirs[((distances + 1) * (1 + 0.1 * angles)).argmin(1)]
+
+    def pairs(self, index: int, other: int, most: float) -> tuple[Array, Array, Array]:
+        """Views of two objects from the same viewpoints, to within `most` if any are, and the angles left between.
+
+        The objects may have been stood facing different ways, so this takes the turn that makes them most alike.
+        """
+        gallery = self.gallery
+        own, theirs = gallery.views_of(index), gallery.views_of(other)
+        distances = np.sqrt(_squared_distances(self._of(index), self._of(other)))
+        votes = wrap(gallery.azimuths[theirs[distances.argmin(1)]] - gallery.azimuths[own])
+        turns, counts = np.unique(np.rint(np.degrees(votes)), return_counts=True)
+        options = []
+        for turn in np.radians([0, *turns[np.argsort(-counts, kind="stable")[:_TURNS]]]):
+            azimuths, elevations = gallery.azimuths[own, None] + turn, gallery.elevations[own, None]
+            gaps = view_gap(azimuths, elevations, gallery.azimuths[theirs], gallery.elevations[theirs])
+            columns = gaps.argmin(1)
+            rows = np.flatnonzero(
+                (gaps.argmin(0)[columns] == np.arange(len(own))) & (gaps.min(1) <= max(most, gaps.min()))
+            )
+            cost = (np.median(distances[rows, columns[rows]]) + 1) * (1.05 if turn else 1)
+            options.append((cost, own[rows], theirs[columns[rows]], gaps[rows, columns[rows]]))
+        return min(options, key=lambda option: option[0])[1:]
 
     def _of(self, index: int) -> Array:
         return self.thumbnails[self.gallery.views_of(index)].astype(np.float32)

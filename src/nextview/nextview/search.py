@@ -25,7 +25,7 @@ class Findings:
     scored: Array
     """The views that were compared closely."""
     best: Array
-    """Each object's likeness at its best view. One that was not compared closely gets the worst of those that were."""
+    """Each object's likeness at its or its twins' best view. One that was not compared closely gets the worst of those that were."""
     presence: Array
     """What the cues of each object's best view say, alone, for its being there rather than something untaught."""
 
@@ -71,4 +71,7 @@ def search(model: Model, comparison: Comparison, objects: Array, favour: dict[in
         guess = np.minimum(guess + (own[known] - guess[known]).sum() / known.sum(), own[top])
         likeness[index] = np.where(known, own, guess).astype(np.float32)
         best[index], presence[index] = own[top], presences[places[index][top]]
+    leaders, order = np.zeros(len(best), int), best.argsort()
+    leaders[twins.families[order]] = order
+    best, presence = (table[leaders[twins.families]] for table in (best, presence))
     return Findings(likeness, proxies[scored], best, presence)

@@ -54,6 +54,8 @@ class Survey:
     def lookalikes(self, weights: Array, poses: Poses) -> Lookalikes:
         own, _, theirs = self.likeness(weights)
         contrast = (own - theirs).clip(0)
+        families = self.twins.families[self.gallery.objects]
+        contrast[families[self.counterparts] == families[:, None]] = 0
         for view, column in np.argwhere(self.twins.proxies[self.counterparts] == self.twins.proxies[:, None]):
             contrast[view, column] = self.twins.contrast(view, self.counterparts[view, column])
         resolving = np.empty((*self.rivals.shape, *poses.gaps.shape[1:]), np.float32)

@@ -7,15 +7,18 @@ from nextview.evidence import UNKNOWN_PRIOR, Calibration
 from nextview.geometry import Array, Move, view_gap
 from nextview.twins import MOST_NATS
 
+EXCLUDED_PRIOR = 0.004
 SAME_PICTURE = 12
 """Thumbnails whose pixels all differ by less than this are the same picture, but for noise."""
 
 
 class Tally:
-    def __init__(self, calibration: Calibration, objects: int, candidates: Array) -> None:
-        self.calibration = calibration
-        self.prior = np.full(objects, -np.inf)
-        self.prior[candidates] = 0
+    def __init__(self, calibration: Calibration, named: Array, searched: Array) -> None:
+        """`named` flags the candidates. The others `searched` are their twins, which count as unknown if seen."""
+        self.calibration, self.named = calibration, named
+        self.prior = np.full(len(named), -np.inf)
+        self.prior[searched] = np.log(EXCLUDED_PRIOR * named.sum() / max(len(searched) - named.sum(), 1))
+        self.prior[named] = 0
         self.path = np.empty((0, 2))
         """The pan and the rise of each view, relative to the first."""
         self.glimpses: list[Array] = []
@@ -25,17 +28,17 @@ class Tally:
         """For each view and object: the evidence of its appearance, of its marks, and of its being there at all."""
         self.standing = self.prior
         """Each object's log odds, up to a constant."""
-        self.chances = np.exp(self.prior) / len(candidates)
+        self.chances = named / named.sum()
         """Each object's probability, given that this is one of them."""
         self.unknown = UNKNOWN_PRIOR
 
-    def visit(self, move: Move, glimpse: Array) -> float:
+    def visit(self, move: Move, glimpse: Array, may_repeat: bool) -> float:
         """Note the move to a new view, and return how new the view is, from 0 to 1."""
         place, glimpse = self.path[-1:].sum(0) + move, glimpse.astype(np.int16)
         change = min((np.abs(glimpse - earlier).max() for earlier in self.glimpses), default=255)
         nearest = evidence.overlap(view_gap(*self.path.T, *place)).max(initial=0)
         self.path, self.glimpses = np.vstack([self.path, place]), [*self.glimpses, glimpse]
-        self.fresh = np.append(self.fresh, -np.expm1(-((change / SAME_PICTURE) ** 4)))
+        self.fresh = np.append(self.fresh, 1 if may_repeat else -np.expm1(-((change / SAME_PICTURE) ** 4)))
         return float((1 - nearest) * self.fresh[-1])
 
     def _shares(self, weights: Array) -> Array:
@@ -61,4 +64,5 @@ class Tally:
         known = self.chances @ np.exp(
             evidence.pooled(familiarity, shares, self.calibration.familiarity[-1], evidence.FAMILIARITY_BOUNDS)
         )
-        self.unknown = float(UNKNOWN_PRIOR / (UNKNOWN_PRIOR + (1 - UNKNOWN_PRIOR) * known))
+        untaught = UNKNOWN_PRIOR / (UNKNOWN_PRIOR + (1 - UNKNOWN_PRIOR) * known)
+        self.unknown = float(untaught + (1 - untaught) * self.chances[~self.named].sum())

@@ -15,6 +15,7 @@ from nextview.framing import checked_image
 from nextview.gallery import Gallery, TaughtView, check_counts
 from nextview.geometry import Array
 from nextview.knowledge import Knowledge
+from nextview.pairing import find_twins
 from nextview.poses import Poses
 from nextview.probes import episode_count, practise
 from nextview.rivals import Rivals
@@ -60,7 +61,7 @@ def derive(gallery: Gallery, features: str, progress: bool = False) -> Knowledge
 
     extractors = {name: feature_class(name).fit(gallery) for name in shown(feature_names(features), "fitting features")}
     rivals, poses, dense = Rivals(gallery), Poses.fit(gallery), extractors.get("dense")
-    twins = Twins.find(gallery, dense, rivals) if isinstance(dense, Dense) else Twins.none(gallery)
+    twins = find_twins(gallery, dense, rivals) if isinstance(dense, Dense) else Twins.none(gallery)
     surveyed = survey(gallery, extractors, rivals, twins, shown(range(len(gallery)), "comparing views"))
     numbers = shown(range(episode_count(gallery)), "calibrating")
     calibration = calibrate([practise(gallery, extractors, twins, rivals.near, n) for n in numbers], surveyed, poses)

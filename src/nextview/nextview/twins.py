@@ -1,7 +1,7 @@
 """Objects that look the same but for a few marks.
 
-Twin views share one score for their overall appearance, that of their `proxy`, so that nothing but their marks can
-tell them apart, and noise elsewhere never does.
+Twins share one score for their overall appearance, so that nothing but their marks can tell them apart: not noise,
+and not which of them happened to be taught from nearer the camera. `nextview.pairing` finds them.
 """
 
 from collections import defaultdict
@@ -11,20 +11,13 @@ from typing import Self
 
 import numpy as np
 
-from nextview.features.dense import Dense
 from nextview.features.dense.feature import Picture
-from nextview.features.dense.light import Placement
-from nextview.features.dense.marks import CONTEXT_POINTS, MARK_POINTS, Sheet, find_marks, look_for
+from nextview.features.dense.marks import CONTEXT_POINTS, MARK_POINTS, look_for
 from nextview.gallery import Gallery
 from nextview.geometry import Array
-from nextview.rivals import MOST_RIVALS, Rivals
-from nextview.subspace import spread_sample
 
-TWIN_OBJECTS, TWIN_VIEWS = 0.015, 0.25
-"""Objects are twins if a third of their views differ in less than the first share of their pixels. Views of twins are
-twins if they differ in less than the second."""
 DISTINCT = 0.5
-"""A mark that fits some view of a twin better than this proves nothing by being seen."""
+"""A mark that fits some view of a twin better than this proves nothing."""
 MOST_NATS = 7.0
 """The most evidence that marks give in one view."""
 
@@ -70,45 +63,6 @@ class Twins:
             np.array([table["size"] for table in tables], np.float32),
         )
 
-    @classmethod
-    def find(cls, gallery: Gallery, dense: Dense, rivals: Rivals) -> Self:
-        families, proxies = np.arange(len(gallery.names)), np.arange(len(gallery))
-        placed: dict[int, dict[int, Placement | None]] = defaultdict(dict)
-        differing: set[int] = set()
-
-        def sheet(view: int, placement: Placement | None = None) -> Sheet:
-            return Sheet.of(gallery.image(view), gallery.mask(view), placement)
-
-        def compare(view: int, other: int) -> tuple[float, Placement | None]:
-            """How far two views differ: as they lie, or failing that once aligned."""
-            theirs = sheet(other)
-            if (difference := sheet(view).difference(theirs)) < TWIN_OBJECTS:
-                return difference, None
-            placement = dense.overlay(gallery, view, other)
-            return sheet(view, placement).difference(theirs), placement
-
-        for index, near in enumerate(rivals.near[:, :MOST_RIVALS]):
-            views = gallery.views_of(index)
-            for other in near[near < index][:2]:
-                matches = proxies[rivals.counterparts(index, other)]
-                trial = [compare(views[at], matches[at])[0] for at in spread_sample(len(views), 7)]
-                if np.quantile(trial, 1 / 3) < TWIN_OBJECTS:
-                    families[index] = families[other]
-                    for view, match in zip(views.tolist(), matches.tolist(), strict=True):
-                        difference, placement = compare(view, match)
-                        if difference < TWIN_VIEWS:
-                            proxies[view], placed[match][view] = match, placement
-                            differing |= {match} if difference else set()
-                    break
-
-        marks = []
-        for proxy in sorted(differing):
-            sheets = {proxy: sheet(proxy)} | {view: sheet(view, placement) for view, placement in placed[proxy].items()}
-            if found := find_marks(sheets):
-                marks += [(proxy, mark.arrays(), mark.holders) for mark in found]
-                dense.overlook(gallery, proxy, np.any([mark.region for mark in found], axis=0))
-        return cls.of(families, proxies, marks)
-
     def look(self, picture: Picture, proxies: Array) -> tuple[Array, Array, Array]:
         """The marks that lie in these scored views, and how well each and its rival fit the picture."""
         first, last = np.searchsorted(self.frames, [proxies, proxies + 1])
@@ -121,10 +75,10 @@ class Twins:
     def evidence(self, marks: Array, fits: Array, rival_fits: Array) -> dict[int, float]:
         """The log-likelihood ratio, from what `look` gave, of each view that holds one of these marks.
 
-        Seeing a mark counts only if no twin could be mistaken for it; missing one, only if its rival is plainly there.
+        Seeing a mark counts once it fits better than any twin did; missing one, only if its rival is plainly there.
         """
         mistaken = self.mistaken[marks]
-        seen = np.clip(((fits - mistaken) / (1.001 - mistaken) - 0.25) / 0.2, 0, 1) * (mistaken < DISTINCT)
+        seen = np.clip(((fits - mistaken) / (1 - mistaken) - 0.25) / 0.2, 0, 1)
         missed = np.clip((np.minimum(mistaken + 0.22, 0.38) - fits) / 0.13, 0, 1) * np.clip(
             (rival_fits - 0.45) / 0.3, 0, 1
         )
@@ -135,12 +89,18 @@ class Twins:
         return views
 
     def tested(self, mistaken: Array) -> Self:
-        """With each mark's `mistaken`, and without the plain marks whose place a distinct one already watches."""
+        """With each mark's `mistaken`, and without the marks that are of no use.
+
+        Those are the ones that a twin could be taken for, and the plain side of a place whose other side stands out.
+        """
         centres, distinct = self.points[:, :MARK_POINTS].mean(1), mistaken < DISTINCT
+        patch, rim = np.split(self.colours[:, 0], [MARK_POINTS], axis=1)
+        salience = np.median(np.linalg.norm(rim - patch.mean(1, keepdims=True), axis=-1), axis=1) * distinct
         kept = distinct.copy()
-        for mark in np.flatnonzero(~distinct):
+        for mark in np.flatnonzero(kept):
             others = slice(*np.searchsorted(self.frames, self.frames[mark] + np.arange(2)))
-            kept[mark] = not (distinct[others] & (np.abs(centres[others] - centres[mark]).max(1) < 3)).any()
+            same_place = np.abs(centres[others] - centres[mark]).max(1) < 3
+            kept[mark] = not (same_place & (salience[others] > 2 * salience[mark])).any()
         holders = self.holders[kept[self.holders[:, 0]]]
         holders[:, 0] = np.cumsum(kept)[holders[:, 0]] - 1
         tables = {name: getattr(self, name)[kept] for name in ("frames", "points", "colours", "backed", "size")}
@@ -149,12 +109,16 @@ class Twins:
     def holders_of(self, mark: int) -> Array:
         return self.holders[slice(*np.searchsorted(self.holders[:, 0], [mark, mark + 1])), 1]
 
+    def identical(self, index: int, objects: Array) -> Array:
+        """The twins that hold just the marks that this object does. `objects` gives each view's object."""
+        owners, family = objects[self.holders[:, 1]], np.flatnonzero(self.families == self.families[index])
+        own = self.holders[owners == index, 0]
+        return family[[np.array_equal(self.holders[owners == other, 0], own) for other in family]]
+
     def contrast(self, view: int, twin: int) -> float:
         """The evidence that marks can give for a view against its twin."""
         marks = range(*np.searchsorted(self.frames, [self.proxies[view], self.proxies[view] + 1]))
-        nats = 0.0
-        for mark in marks:
-            own, theirs = (one in self.holders_of(mark) for one in (view, twin))
-            if own != theirs and (theirs or self.mistaken[mark] < DISTINCT):
-                nats += MOST_NATS * float(self.size[mark])
-        return min(nats, MOST_NATS)
+        sizes = [
+            self.size[mark] for mark in marks if (view in self.holders_of(mark)) != (twin in self.holders_of(mark))
+        ]
+        return MOST_NATS * min(float(sum(sizes)), 1)

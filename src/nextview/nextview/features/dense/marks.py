@@ -20,6 +20,8 @@ TOLERANCE = np.array([0.4, 0.22, 0.22], np.float32)
 MARK_POINTS, CONTEXT_POINTS = 20, 20
 SMALLEST, FULL_SIZE = 5, 20
 """A mark's area in map pixels: the least that counts, and that from which it counts in full."""
+PROTRUDING = 0.45
+"""What a mark that sticks out counts for, since the background can pass for it."""
 _SLIDES = Slides(4, 1, 0.008)
 _PER_TOLERANCE = 1 / TOLERANCE[:, None, None]
 _BOX = np.ones((3, 3), np.uint8)
@@ -45,12 +47,12 @@ class Sheet:
             )
         return cls(colour / TOLERANCE, solid > 160)
 
-    def unlike(self, other: "Sheet") -> Array:
-        """This view's pixels that have nothing like them within a pixel in the other."""
-        low, high = cv2.erode(other.colours, _BOX), cv2.dilate(other.colours, _BOX)
-        excess = self.colours - np.clip(self.colours, low, high)
-        outside = cv2.dilate(other.solid.view(np.uint8), _BOX) == 0
-        return self.solid & (outside | (np.square(excess) @ np.ones(3, np.float32) > 0.7))
+    def unlike(self, other: "Sheet", slack: int = 1) -> Array:
+        """This view's pixels that have nothing like them within `slack` pixels in the other."""
+        low, high = (spread(other.colours, _BOX, iterations=slack) for spread in (cv2.erode, cv2.dilate))
+        excess = self.colours - np.minimum(np.maximum(self.colours, low), high)
+        outside = cv2.dilate(other.solid.view(np.uint8), _BOX, iterations=slack) == 0
+        return self.solid & (outside | (cv2.transform(excess * excess, np.ones((1, 3))) > 0.7))
 
     def difference(self, other: "Sheet") -> float:
         """The share of the two objects' pixels on which they differ."""
@@ -67,28 +69,41 @@ class Mark:
     holders: set[int] = field(default_factory=set)
 
     def arrays(self) -> Arrays:
-        """Points on the mark and round it, with the colours that it and its rival show there."""
-        around = (cv2.dilate(self.region.view(np.uint8), _BOX, iterations=2) > 0) & self.sheet.solid & self.rival.solid
-        around &= ~self.region
-        picks = [
-            evenly(np.argwhere(self.region), MARK_POINTS),
-            evenly(np.argwhere(around if around.any() else self.region), CONTEXT_POINTS),
-        ]
-        rows, columns = np.concatenate(picks).T
+        """Points on the mark and round it, with the colours that it and its rival show there.
+
+        Points where the rival has nothing are not `backed`. They carry the mark's colour, which must not show there.
+        """
+        inner, outer = (cv2.dilate(self.region.view(np.uint8), _BOX, iterations=n) > 0 for n in (1, 2))
+        around = outer & ~self.region & self.sheet.solid & self.rival.solid
+        if self.rival.solid[self.region].mean() < 0.5:
+            around |= outer & ~inner & ~self.sheet.solid & ~self.rival.solid
+        context = np.argwhere(around if around.any() else outer)
+        rows, columns = np.concatenate(
+            [evenly(np.argwhere(self.region), MARK_POINTS), evenly(context, CONTEXT_POINTS)]
+        ).T
+        backed = self.rival.solid[rows, columns]
+        own = np.where(
+            self.sheet.solid[rows, columns, None],
+            self.sheet.colours[rows, columns],
+            self.sheet.colours[self.region].mean(0),
+        )
         return {
             "points": np.stack([columns, rows], 1).astype(np.uint8),
-            "colours": np.stack([self.sheet.colours[rows, columns], self.rival.colours[rows, columns]]) * TOLERANCE,
-            "backed": self.rival.solid[rows, columns],
-            "size": np.float32(min(1, self.region.sum() / FULL_SIZE)),
+            "colours": np.stack([own, np.where(backed[:, None], self.rival.colours[rows, columns], own)]) * TOLERANCE,
+            "backed": backed,
+            "size": np.array(
+                min(1, self.region.sum() / FULL_SIZE)
+                * np.interp(backed[:MARK_POINTS].mean(), (0, 0.5), (PROTRUDING, 1))
+            ),
         }
 
 
-def find_marks(sheets: dict[int, Sheet]) -> list[Mark]:
-    """The marks among twin views that are laid on each other."""
+def find_marks(sheets: dict[int, Sheet], exact: bool) -> list[Mark]:
+    """The marks among twin views that are laid on each other, and seen from `exact`ly one viewpoint or not."""
     marks: list[Mark] = []
     for view, sheet in sheets.items():
         for rival in (other for other in sheets.values() if other is not sheet):
-            unlike = sheet.unlike(rival)
+            unlike = sheet.unlike(rival, 1 if exact else 3)
             count, labels = cv2.connectedComponents(cv2.dilate(unlike.view(np.uint8), _BOX))
             for region in (unlike & (labels == label) for label in range(1, count)):
                 if region.sum() >= SMALLEST:
@@ -115,11 +130,13 @@ def look_for(canvas: Canvas, marks: Arrays, warps: Array, light: Light) -> tuple
     leeway = leeway[:, None] + 0.25 * np.exp(-2 * TOLERANCE[0] * expected[0]).clip(max=16)  # Dark colours are noisy.
     differences = found[:, :, None] - expected[:, :, :, None]
     alike = 1 / (1 + np.square(np.einsum("c...,c...->...", differences, differences) / leeway[:, :, None]))
-    if unbacked.any():  # Where the rival has nothing, anything may show, so only the surroundings speak for it.
-        alike[:, 1] = np.where(unbacked[:, None], alike[:, 1, :, MARK_POINTS:].mean(-1, keepdims=True), alike[:, 1])
+    if unbacked.any():
+        inverted = np.stack([unbacked & (np.arange(unbacked.shape[1]) >= MARK_POINTS), unbacked], 1)
+        alike = np.where(inverted[:, :, None], 1 - alike, alike)
     # Only the rim that stands out from a patch shows that the patch is in its place, and not just more of its colour.
     rim = np.square(expected[..., MARK_POINTS:] - expected[..., :MARK_POINTS].mean(-1, keepdims=True)).sum(0)
     rim = np.minimum(rim / leeway[..., :MARK_POINTS].mean(-1, keepdims=True), 3)[..., None] ** 2 + 0.1
+    rim[:, 0][unbacked[:, MARK_POINTS:]] = 9
     placed = (alike[..., MARK_POINTS:] @ (rim / rim.sum(2, keepdims=True)))[..., 0]
     fits = (alike[..., :MARK_POINTS].mean(-1) * np.clip((placed - 0.4) / 0.35, 0, 1) * (1 - _SLIDES.costs)).max(-1)
     return fits[:, 0], fits[:, 1]
