@@ -24,7 +24,9 @@ class InformationPlanner(Planner):
         turns, rises = _moves(belief, reach)
         gains = self._gains(belief, reach, turns, rises)
         pans, heights = belief.path[-1, 0] + turns, belief.path[-1, 1] + rises
-        gains *= np.prod(1 - overlap(view_gap(pans, heights, *belief.path.T[..., None]) / 1.5), axis=0)
+        # A rig that keeps ending up at the same place, as one with detents does, must be sent further from it.
+        visits = overlap(view_gap(*belief.path.T[..., None], *belief.path.T) * 2).sum(1, keepdims=True)
+        gains *= np.prod(1 - overlap(view_gap(pans, heights, *belief.path.T[..., None]) / (1.5 * visits)), axis=0)
         worth = gains.max(1, keepdims=True)
         elevations = belief.elevation + rises
         price = TRAVEL * gains.sum(0).max()

@@ -36,7 +36,7 @@ def make_maps(image: Array) -> Array:
     across = cv2.Sobel(root, -1, 1, 0, ksize=1, scale=0.5)
     down = cv2.Sobel(root, -1, 0, 1, ksize=1, scale=0.5)
     straight, diagonal = (cv2.transform(part, _MEAN) for part in (across * across - down * down, 2 * across * down))
-    energy = cv2.magnitude(straight, diagonal)
+    energy = np.sqrt(straight * straight + diagonal * diagonal)  # cv2.magnitude varies in its last bit.
     local_energy = cv2.GaussianBlur(energy, (11, 11), 2.5) + _NOISE**2
     gain = 1 / np.sqrt(local_energy)
     grey = cv2.transform(root, _MEAN)

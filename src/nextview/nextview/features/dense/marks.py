@@ -22,6 +22,9 @@ SMALLEST, FULL_SIZE = 5, 20
 """A mark's area in map pixels: the least that counts, and that from which it counts in full."""
 PROTRUDING = 0.45
 """What a mark that sticks out counts for, since the background can pass for it."""
+_PATCH, _RIM = slice(0, MARK_POINTS), slice(MARK_POINTS, None)
+_INVERTED = (np.arange(MARK_POINTS + CONTEXT_POINTS) >= [[MARK_POINTS], [0]])[:, None]
+"""The points of each version that, if not backed, must be unlike the mark."""
 _SLIDES = Slides(4, 1, 0.008)
 _PER_TOLERANCE = 1 / TOLERANCE[:, None, None]
 _BOX = np.ones((3, 3), np.uint8)
@@ -120,26 +123,36 @@ def look_for(canvas: Canvas, marks: Arrays, warps: Array, light: Light) -> tuple
     """The share of each mark that the picture shows, and the share of its rival, at the best small shift for each.
 
     A point fits a colour within about half the distance from mark to rival. A covered place fits neither.
+    Arrays run over (colour channels,) marks, the two versions, shifts and points.
     """
     index = locate(homogeneous(marks["points"]), warps)
-    found = canvas.read(index[:, None] + _SLIDES.steps[:, None], COLOUR) * _PER_TOLERANCE[..., None]
-    expected = np.stack([light.on(colour) * _PER_TOLERANCE for colour in marks["colours"].transpose(1, 3, 0, 2)], 2)
-    unbacked = ~marks["backed"]
-    leeway = np.maximum(np.square(expected[:, :, 0] - expected[:, :, 1]).sum(0) / 5, 0.3)
-    leeway[:, MARK_POINTS:], leeway[unbacked] = 2, 1
-    leeway = leeway[:, None] + 0.25 * np.exp(-2 * TOLERANCE[0] * expected[0]).clip(max=16)  # Dark colours are noisy.
-    differences = found[:, :, None] - expected[:, :, :, None]
-    alike = 1 / (1 + np.square(np.einsum("c...,c...->...", differences, differences) / leeway[:, :, None]))
+    found = (canvas.read(index[:, None] + _SLIDES.steps[:, None], COLOUR) * _PER_TOLERANCE[..., None])[:, :, None]
+    versions = marks["colours"].transpose(1, 3, 0, 2)
+    expected = np.stack([light.on(colour) * _PER_TOLERANCE for colour in versions], 2)[:, :, :, None]
+    unbacked = ~marks["backed"][:, None, None]
+    leeway = np.clip(np.square(expected[:, :, :1] - expected[:, :, 1:]).sum(0) / 5, 0.3, 3)
+    leeway[..., _RIM], leeway[unbacked] = 2, 1
+    leeway = leeway + 0.25 * np.exp(-2 * TOLERANCE[0] * expected[0]).clip(max=16)  # Dark colours are noisy.
+    alike = _alike(found, expected, leeway)
     if unbacked.any():
-        inverted = np.stack([unbacked & (np.arange(unbacked.shape[1]) >= MARK_POINTS), unbacked], 1)
-        alike = np.where(inverted[:, :, None], 1 - alike, alike)
-    # Only the rim that stands out from a patch shows that the patch is in its place, and not just more of its colour.
-    rim = np.square(expected[..., MARK_POINTS:] - expected[..., :MARK_POINTS].mean(-1, keepdims=True)).sum(0)
-    rim = np.minimum(rim / leeway[..., :MARK_POINTS].mean(-1, keepdims=True), 3)[..., None] ** 2 + 0.1
-    rim[:, 0][unbacked[:, MARK_POINTS:]] = 9
-    placed = (alike[..., MARK_POINTS:] @ (rim / rim.sum(2, keepdims=True)))[..., 0]
-    fits = (alike[..., :MARK_POINTS].mean(-1) * np.clip((placed - 0.4) / 0.35, 0, 1) * (1 - _SLIDES.costs)).max(-1)
+        alike = np.where(unbacked & _INVERTED, 1 - alike, alike)
+
+    # Only a rim that stands out shows that a patch is in its place, and is not just more of its colour. Seen from
+    # between two taught views the rim is not quite as taught, but it still bounds the patch.
+    patch = expected[..., _PATCH].mean(-1, keepdims=True), leeway[..., _PATCH].mean(-1, keepdims=True)
+    standing = 1 - _alike(expected[..., _RIM], *patch)
+    standing[:, :1][unbacked[..., _RIM]] = 1
+    rim = np.maximum(alike[..., _RIM], 0.85 * standing * (1 - _alike(found[..., _RIM], *patch)))
+    weights = np.square(standing) + 0.02
+    placed = (rim @ (weights / weights.sum(-1, keepdims=True)).swapaxes(2, 3))[..., 0]
+    fits = (alike[..., _PATCH].mean(-1) * np.clip((placed - 0.4) / 0.35, 0, 1) * (1 - _SLIDES.costs)).max(-1)
     return fits[:, 0], fits[:, 1]
+
+
+def _alike(first: Array, second: Array, leeway: Array) -> Array:
+    """From 1 for the same colour to 0, and a half at a squared distance of `leeway`."""
+    differences = first - second
+    return 1 / (1 + np.square(np.einsum("c...,c...->...", differences, differences) / leeway))
 
 
 def _agree(first: Sheet, second: Sheet, region: Array) -> bool:
