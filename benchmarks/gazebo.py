@@ -148,6 +148,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("robot", choices=list(STARTS))
     parser.add_argument("--trials", nargs="*", choices=list(TRIALS), default=list(TRIALS))
+    parser.add_argument("--episodes", type=int, default=40, help="The most of each trial")
     parser.add_argument("--folder", type=Path, default="out/gazebo")
     parser.add_argument("--speed", type=float, default=2.0, help="The most simulated seconds in a real one")
     parser.add_argument("--bag", type=Path, help="Record the run to this new folder")
@@ -163,7 +164,7 @@ def main():
         start_world(launcher, client.node, args.robot, args.speed)
         bench.orbit()
         for trial in args.trials:
-            for number in range(TRIALS[trial][-1]):
+            for number in range(min(TRIALS[trial][-1], args.episodes)):
                 if (trial, number) not in done:
                     bench.episode(trial, number)
     report(read_journal(folder))

@@ -11,8 +11,8 @@ from nextview.errors import InputError
 from nextview.geometry import TURN, direction
 from nextview_gazebo.world import STORE, toys
 
-TRIES, PATIENCE_MS = 10, 2000
-"""On a busy machine, Gazebo can lose its reply to a new process. Asking again does no harm."""
+WAITS = (3, 3, 6, 6, 12, 30)
+"""Seconds for each try. On a busy machine Gazebo is slow, or loses its reply; asking again does no harm."""
 
 
 class Light(NamedTuple):
@@ -51,9 +51,11 @@ def shine(light: Light) -> None:
 def _call(service: str, kind: str, request: str) -> None:
     """Through the `gz` command, which every installation has, unlike the Python bindings."""
     types = ["--reqtype", f"gz.msgs.{kind}", "--reptype", "gz.msgs.Boolean"]
-    command = ["gz", "service", "-s", f"/world/studio/{service}", *types, "--timeout", str(PATIENCE_MS), "-r", request]
-    if not any("true" in subprocess.run(command, capture_output=True, text=True).stdout for _ in range(TRIES)):
-        raise InputError("Gazebo does not answer: start it first, and in the same GZ_PARTITION")
+    command = ["gz", "service", "-s", f"/world/studio/{service}", *types, "-r", request, "--timeout"]
+    for seconds in WAITS:
+        if "true" in subprocess.run([*command, str(1000 * seconds)], capture_output=True, text=True).stdout:
+            return
+    raise InputError("Gazebo does not answer: start it first, and in the same GZ_PARTITION")
 
 
 def main() -> None:
