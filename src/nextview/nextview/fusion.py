@@ -53,35 +53,23 @@ class Fusion:
         priors = self.filter.densities()
         findings = self._search(comparison, priors)
 
-        followed, rows, uniform = self._followed(findings), self.filter.rows, self.filter.uniform
         doubts = 1 / (1 + np.exp(findings.familiarity(self.model).clip(-30, 30) / 1.5))
-        grids = {index: likelihood.appearance(self.model, findings, index, rows, doubts[index]) for index in followed}
-        surprise, nearness, poses = np.zeros(len(doubts)), np.ones(len(doubts)), {}
-        for index, grid in grids.items():  # A good match counts for less at a pose that the earlier views rule out.
-            product = priors.get(index, uniform) * grid
-            surprise[index] = np.log(np.vdot(grid, uniform) / product.sum())
-            poses[index] = product / product.sum()
-            nearness[index] = np.vdot(poses[index], self.model.knowledge.poses.nearness(index, rows))
-        penalties = surprise.clip(0) / max(self.calibration.sharpness, 0.5)
-        for index in followed:  # Twins share one appearance, and so its best excuse.
-            twins = [other for other in followed if self.families[other] == self.families[index]]
-            whole_family = self.families == self.families[index]
-            penalties[whole_family], nearness[whole_family] = penalties[twins].min(), nearness[twins].max()
-
+        grids = {
+            index: likelihood.appearance(self.model, findings, index, self.filter.rows, doubts[index])
+            for index in self._followed(findings)
+        }
+        poses, penalties, nearness = self._reconcile(priors, grids)
         marks = np.zeros(len(doubts))
-        if self.model.knowledge.twins.marked[findings.scored].any():
-            family = {index: poses[index] for index in followed if self.families[index] == self.families[followed[0]]}
-            for index, ratio in likelihood.marks(self.model, comparison, findings, family, rows).items():
-                marks[index] = np.log(np.vdot(poses[index], ratio))
-                grids[index] *= ratio / ratio.max()
-
+        for index, ratio in likelihood.marks(self.model, comparison, findings, poses, self.filter.rows).items():
+            marks[index] = np.log(np.vdot(poses[index], ratio))
+            grids[index] *= ratio / ratio.max()
         if novelty < 0.99:
             grids = {index: grid ** np.float32(novelty) for index, grid in grids.items()}
-        posteriors = self.filter.update(grids)
+
         familiarity = findings.familiarity(self.model, penalties)
         familiarity += np.clip(-0.7 * familiarity, 0, FAR_ALLOWANCE) * (1 - nearness)
         self.tally.add(findings.best - penalties, marks, familiarity)
-        self.belief = self._believe(posteriors)
+        self.belief = self._believe(self.filter.update(grids))
         return self.belief
 
     def particles(self, limit: int = 2000) -> Array:
@@ -136,6 +124,23 @@ class Fusion:
         twins = [index for index in ranked if self.families[index] == self.families[ranked[0]]]
         rivals = [index for index in ranked if index not in twins and merit[index] > merit[ranked[0]] - FOLLOWED_NATS]
         return twins + rivals[: max(GRID_OBJECTS - len(twins), 0)]
+
+    def _reconcile(self, priors: dict[int, Array], grids: dict[int, Array]) -> tuple[dict[int, Array], Array, Array]:
+        """Set this view's likelihoods against the earlier views.
+
+        Returns each followed object's pose; the likeness that each object loses for matching only at poses that were
+        ruled out; and how near its pose is to a taught view. Twins share the kindest of the last two.
+        """
+        poses, uniform = {}, self.filter.uniform
+        surprise, nearness = np.full((2, len(self.families)), np.nan)
+        for index, grid in grids.items():
+            product, family = priors.get(index, uniform) * grid, self.families[index]
+            poses[index] = product / product.sum()
+            near = np.vdot(poses[index], self.model.knowledge.poses.nearness(index, self.filter.rows))
+            surprise[family] = np.fmin(surprise[family], np.log(np.vdot(grid, uniform) / product.sum()))
+            nearness[family] = np.fmax(nearness[family], near)
+        penalties = np.fmax(surprise, 0) / max(self.calibration.sharpness, 0.5)
+        return poses, penalties[self.families], np.fmin(nearness, 1)[self.families]
 
     def _believe(self, posteriors: dict[int, Array]) -> Belief:
         chances, elevations = self.tally.chances, self.filter.row_elevations

@@ -34,12 +34,16 @@ def appearance(model: Model, findings: Findings, index: int, rows: Array, doubt:
 def marks(
     model: Model, comparison: Comparison, findings: Findings, poses: dict[int, Array], rows: Array
 ) -> dict[int, Array]:
-    """The likelihood ratio of marks for those of some twins that have any in sight, given a guess at each one's pose.
+    """The likelihood ratio of marks for those of the first object's twins that have any in sight.
 
     Between a taught view that shows a mark and one that does not, the mark may or may not show. So seeing it counts
     wherever any view round the pose shows it, but missing it only where most of them do.
     """
     twins, gallery, grid = model.knowledge.twins, model.gallery, model.knowledge.poses
+    if not twins.marked[findings.scored].any():
+        return {}
+    family = twins.families[next(iter(poses))]
+    poses = {index: pose for index, pose in poses.items() if twins.families[index] == family}
     shares = np.zeros(len(findings.scored))
     for index, pose in poses.items():
         proxies = twins.proxies[gallery.starts[index] : gallery.starts[index + 1]]
