@@ -5,9 +5,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import launch_testing
 import pytest
 from launched import description, executables
+
+launch_testing = pytest.importorskip("launch_testing")
 
 
 @pytest.mark.launch_test

@@ -7,7 +7,6 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import launch_testing
 import pytest
 from launched import description
 
@@ -15,6 +14,8 @@ import nextview
 from nextview import render
 from nextview_ros.client import Client, GoalFailed
 from nextview_ros.launcher import config_path
+
+launch_testing = pytest.importorskip("launch_testing")
 
 
 @pytest.mark.launch_test

@@ -5,11 +5,12 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import launch_testing
 import pytest
 from launched import description
 
 import nextview
+
+launch_testing = pytest.importorskip("launch_testing")
 
 NAME = "-1e3 'on' $(x)"
 
