@@ -12,10 +12,8 @@ import cv2
 import numpy as np
 
 from nextview.errors import InputError
+from nextview.framing import MOST_PIXELS
 from nextview.geometry import Array
-
-MAX_PIXELS = 64_000_000
-"""Larger frames are refused from their header, before any pixel is read."""
 
 
 class Layout(NamedTuple):
@@ -120,8 +118,8 @@ def decode_compressed(message: Any) -> Array:
 def _check_size(width: int, height: int, frame: str) -> None:
     if width * height == 0:
         raise InputError(f"{frame} is empty")
-    if width * height > MAX_PIXELS:
-        raise InputError(f"{frame} is past the limit of {MAX_PIXELS // 10**6} megapixels")
+    if width * height > MOST_PIXELS:
+        raise InputError(f"{frame} is past the limit of {MOST_PIXELS // 10**6} megapixels")
 
 
 def _jpeg_size(data: bytes) -> tuple[int, int] | None:

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from nextview.decoding import MAX_PIXELS
 from nextview.errors import InputError
 from nextview.files import replacing
+from nextview.framing import MOST_PIXELS
 from nextview.geometry import Array
 
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "TGA")
@@ -19,13 +19,13 @@ def _open(path: str | Path) -> Image.Image:
     """Decode a file and turn it upright by its EXIF tag. The size is checked before any pixel is decoded."""
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as picture:
-            if picture.width * picture.height > MAX_PIXELS:
+            if picture.width * picture.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
             picture.load()
             ImageOps.exif_transpose(picture, in_place=True)
             return picture
     except Image.DecompressionBombError:
-        raise InputError(f"{path} is larger than the limit of {MAX_PIXELS // 10**6} megapixels") from None
+        raise InputError(f"{path} is larger than the limit of {MOST_PIXELS // 10**6} megapixels") from None
     except UnidentifiedImageError:
         raise InputError(f"{path} is not a picture in a known format ({', '.join(FORMATS)})") from None
     except (OSError, SyntaxError, ValueError) as error:
