@@ -108,6 +108,6 @@ class Camera:
             while self._publishers:
                 self.node.destroy_publisher(self._publishers.popitem()[1])
             policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-            topic, qos = TOPIC if kind is Image else f"{TOPIC}/compressed", QoSProfile(depth=1, reliability=policy)
+            topic, qos = TOPIC if kind is Image else f"{TOPIC}/compressed", QoSProfile(depth=10, reliability=policy)
             self._publishers[kind, reliable] = self.node.create_publisher(kind, topic, qos)
         return self._publishers[kind, reliable]

@@ -33,7 +33,7 @@ def running(model_file):
 
 @pytest.fixture
 def live(running):
-    assert not running.set("camera", lag=LiveParameters.lag, frame_timeout=60)
+    assert not running.set("camera", lag=LiveParameters.lag, frame_timeout=50)
     return running
 
 
@@ -55,7 +55,7 @@ def assert_recognises(graph, **habits):
 
 def glance(graph, **habits):
     """The estimate from one view of PICTURE, and that view."""
-    graph.set("camera", lag=0, frame_timeout=60)
+    graph.set("camera", lag=0, frame_timeout=50)
     graph.camera.behave(still=PICTURE, **habits)
     result = graph.client.send(Recognize, max_views=1).result()
     return result.estimate, decode_image(wait_for(lambda: of(graph.views, result.episode))[0].image)

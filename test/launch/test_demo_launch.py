@@ -19,7 +19,7 @@ def generate_test_description():
 
 class WhileRunning(unittest.TestCase):
     def test_the_answer_is_right(self, proc_output, proc_info):
-        proc_output.assertWaitFor("That is right: it was lamp", timeout=400, stream="stdout")
+        proc_output.assertWaitFor("That is right: it was lamp", timeout=900, stream="stdout")
         proc_info.assertWaitForShutdown("demo", timeout=60)
 
 

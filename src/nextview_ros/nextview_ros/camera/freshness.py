@@ -8,7 +8,7 @@ BLIND_LAG = 0.5
 """The least lag that is allowed for when the stamps cannot be used as they are."""
 JUMP = 1.0
 """Stamps that go back by more than this are a looped bag or a reset."""
-NOISY_RUN = 4
+NOISY_RUN = 2
 """A camera whose still frames differ this often in a row has sensor noise, so for it a repeat is a freeze."""
 
 
@@ -40,8 +40,8 @@ class Freshness:
         if self.settled is None:
             self._sample = None
             return "no frame is wanted"
-        if self._frozen(sample):
-            return "the picture is frozen"
+        if sample is not None and (self.lag or self.problem) and (doubt := self._doubt(sample)):
+            return doubt
         if self.problem and stamp and not 0 < previous < stamp:
             return "the stamps stand still, so the camera is frozen"
         if self._exposure(stamp, now) <= self.settled:
@@ -54,10 +54,11 @@ class Freshness:
             return (stamp + self._youngest if stamp else now) - max(self.lag, BLIND_LAG)
         return min(stamp, now) - self.lag
 
-    def _frozen(self, sample: bytes | None) -> bool:
+    def _doubt(self, sample: bytes) -> str:
+        """Unless stamps are exposure times, only noise shows that a picture is live. The first view looks for it."""
         previous, self._sample = self._sample, sample
         if self._changes >= NOISY_RUN:
-            return sample is not None and previous in (None, sample)
+            return "the picture is frozen" if previous in (None, sample) else ""
         if previous is not None and self._changes >= 0:
             self._changes = self._changes + 1 if sample != previous else -1  # -1: it has no noise, as in a simulator.
-        return False
+        return "too few frames came to tell that the picture is live" if 0 <= self._changes < NOISY_RUN else ""
