@@ -31,6 +31,7 @@ from trajectory_msgs.msg import JointTrajectory
 import nextview
 from nextview import render, wire
 from nextview_ros import topics
+from nextview_ros.client import GoalFailed
 from nextview_ros.launcher import NODES, config_path, keep_local, rig_path
 from nextview_ros.messages import seconds
 
@@ -45,7 +46,7 @@ def be_camera(namespace, *size):
     """Publish at 30 Hz, rendering only when the rig has settled, so that the camera takes little of the two cores."""
     rclpy.init()
     node = rclpy.create_node("bench_camera", namespace=namespace)
-    publisher, latest = node.create_publisher(Image, "bench_image", 1), [plain(np.zeros((*size[::-1], 3), np.uint8))]
+    publisher, latest = node.create_publisher(Image, "bench_image", 10), [plain(np.zeros((*size[::-1], 3), np.uint8))]
 
     def on_motion(motion):
         latest[0] = plain(picture(motion, size))
@@ -111,9 +112,14 @@ def time_steps(model, rig, size, episodes, environment):
 
 def latency(model, rig, episodes):
     figures, profile = {}, {"FASTRTPS_DEFAULT_PROFILES_FILE": str(config_path("fastdds.xml"))}
-    for transport, environment in (("its default transport", {}), ("config/fastdds.xml", profile)):
+    for transport, environment in (("config/fastdds.xml", profile), ("its default transport", {})):
         sizes = ((640, 480), (1920, 1080))
-        small, large = (time_steps(model, rig, size, episodes or 100, environment) for size in sizes)
+        try:
+            small, large = (time_steps(model, rig, size, episodes or 100, environment) for size in sizes)
+        except GoalFailed as error:
+            figures[transport] = {"failed": str(error)}
+            print(f"The camera with {transport}: FAILED, {error}")
+            continue
         figures[transport] = {"640x480": small, "1920x1080": large}
         over = small["median_ms"] - small["recognizer_median_ms"]
         print(f"The camera with {transport}")
