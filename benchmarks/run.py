@@ -16,7 +16,10 @@ BENCHMARKS = {
     "speed": [["benchmarks/speed.py"], ["benchmarks/speed.py", "500"]],
     "accuracy": [["benchmarks/yardstick.py"], ["benchmarks/single_view.py"]],
     "planners": [
-        ["benchmarks/yardstick.py", *"--scenes twins --seeds 0 --planners information learned random sweep".split()]
+        [
+            "benchmarks/yardstick.py",
+            *["--scenes", "twins", "--seeds", "0", "--planners", "information", "learned", "random", "sweep"],
+        ]
     ],
     "dinov2": [["benchmarks/yardstick.py", "--features", "dinov2"], ["benchmarks/side_by_side.py"]],
     "teaching": [["benchmarks/teaching.py", DATA / "eth-80" / "views.csv"]],

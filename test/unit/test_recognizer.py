@@ -183,7 +183,7 @@ def test_objects_that_cannot_be_told_apart_are_never_named():
 
 
 def test_photographed_objects_are_named_from_untaught_views(shared_data):
-    views = [view for view in read_views(shared_data / "coil-100" / "views.csv")[: 12 * 72]]
+    views = list(read_views(shared_data / "coil-100" / "views.csv")[: 12 * 72])
     names = list(dict.fromkeys(view.name for view in views))
     taught = [view for view in views if view.name in names[:10] and round(np.degrees(view.azimuth)) % 90 == 0]
     model, stage = nextview.teach(taught), ViewBank([view for view in views if view not in taught])

@@ -100,7 +100,7 @@ def test_a_table_that_cannot_be_trusted_gets_one_line_with_the_cause(read, text,
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(viewtable, "MAX_ROWS"), (viewtable, "MAX_BYTES"), (images, "MAX_PIXELS")]
+    ("module", "limit"), [(viewtable, "MAX_ROWS"), (viewtable, "MAX_BYTES"), (images, "MOST_PIXELS")]
 )
 def test_limits_are_enforced(read, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 2)

@@ -14,7 +14,7 @@ POSE_NATS = 9.0
 """The most that one view's appearance can count against a pose."""
 MARKED_VIEWS = 5
 TRUSTED_GAPS = np.radians([14, 20])
-"""Missing a mark counts in full where all poses nearby are this close to a taught view, and not at all where one is this far."""
+"""Missing a mark counts for less, and then nothing, as the widest gap to a taught view nearby crosses this range."""
 
 
 def appearance(model: Model, findings: Findings, index: int, rows: Array, doubt: float) -> Array:

@@ -9,6 +9,7 @@ from nextview.features.dense import Dense
 from nextview.features.dense.light import Placement
 from nextview.features.dense.marks import Sheet, find_marks
 from nextview.gallery import Gallery
+from nextview.geometry import Array
 from nextview.poses import neighbours
 from nextview.rivals import MOST_RIVALS, Rivals
 from nextview.subspace import spread_sample
@@ -17,7 +18,7 @@ from nextview.twins import Twins
 EXACT = 0.015
 """Objects are twins if a third of their views differ in less than this share of their pixels..."""
 ASKEW, MOST_ASKEW = np.radians(8), 0.1
-"""...or in less than a turn of this angle would change, up to this share, since they may have been stood differently."""
+"""...or in less than a turn of this angle would change, up to this share, as they may have been stood askew."""
 SAME_POSE = np.radians(3)
 MOST_DIFFERENT = 0.5
 TRIED_RIVALS, TRIED_VIEWS = 2, 7
@@ -40,8 +41,8 @@ def find_twins(gallery: Gallery, dense: Dense, rivals: Rivals) -> Twins:
             views, partners, gaps = rivals.pairs(index, other, ASKEW)
             trial = spread_sample(len(views), TRIED_VIEWS)
             differences = [_compare(gallery, dense, views[at], partners[at])[1] for at in trial]
-            exact = bool(np.quantile(differences, 1 / 3) < EXACT)
-            if exact or np.median(differences) < _askew(gallery, dense, views[trial[:3]], np.median(differences)):
+            exact, usual = bool(np.quantile(differences, 1 / 3) < EXACT), float(np.median(differences))
+            if exact or (usual < MOST_ASKEW and usual < _askew(gallery, dense, views[trial[:3]])):
                 families[index] = families[other]
                 kept = gaps <= (SAME_POSE if exact else ASKEW)
                 for view, proxy in zip(views[kept].tolist(), proxies[partners[kept]].tolist(), strict=True):
@@ -75,10 +76,8 @@ def _compare(gallery: Gallery, dense: Dense, view: int, other: int) -> tuple[Pla
     return (placement, aligned) if aligned < 0.9 * plain else (None, plain)
 
 
-def _askew(gallery: Gallery, dense: Dense, views: np.ndarray, difference: float) -> float:
+def _askew(gallery: Gallery, dense: Dense, views: Array) -> float:
     """How much a turn of ASKEW changes these views, judged from their neighbours."""
-    if difference >= MOST_ASKEW:
-        return MOST_ASKEW
     changes = [
         _compare(gallery, dense, view, other)[1] * min(ASKEW / max(gap, 1e-6), 2)
         for view in views

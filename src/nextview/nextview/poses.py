@@ -39,7 +39,7 @@ class Poses:
             views = gallery.views_of(index)
             angles = np.stack([gallery.azimuths[views], gallery.elevations[views]])
             if angles.tobytes() not in layouts:
-                layouts[angles.tobytes()] = _kriging(*angles, np.clip(rows * STEP, *gallery.band))
+                layouts[angles.tobytes()] = _kriging(angles[0], angles[1], np.clip(rows * STEP, *gallery.band))
             tables.append(layouts[angles.tobytes()])
         return cls(rows, *(np.stack(table) for table in zip(*tables, strict=True)))
 

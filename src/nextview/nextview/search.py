@@ -25,7 +25,7 @@ class Findings:
     scored: Array
     """The views that were compared closely."""
     best: Array
-    """Each object's likeness at its or its twins' best view. One that was not compared closely gets the worst of those that were."""
+    """Each object's likeness at its or its twins' best view; with none compared closely, the worst that was."""
     presence: Array
     """What the cues of each object's best view say, alone, for its being there rather than something untaught."""
 

@@ -70,7 +70,9 @@ def _interval(name: str, value: Any, low: float, high: float) -> tuple[float, fl
         raise InputError(f"{name} must be two angles, the lowest and the highest, not {value!r}") from None
     shown = f"{math.degrees(first):g} to {math.degrees(last):g} degrees"
     if not all(low - 1e-3 <= angle <= high + 1e-3 for angle in (first, last)):
-        raise InputError(f"{name} is {shown}, but must lie within {math.degrees(high):g} degrees of 0 (code takes radians)")
+        raise InputError(
+            f"{name} is {shown}, but must lie within {math.degrees(high):g} degrees of 0 (code takes radians)"
+        )
     if first > last:
         raise InputError(f"{name} is empty: it runs from {shown}")
     return first, last

@@ -23,7 +23,7 @@ class Tally:
         """The pan and the rise of each view, relative to the first."""
         self.glimpses: list[Array] = []
         self.fresh = np.empty(0)
-        """For each view, 1 if its picture is new and 0 if it has been seen before, whatever the rig claims to have done."""
+        """For each view, 1 if its picture is new and 0 if it was seen before, whatever the rig claims."""
         self.record: list[Array] = []
         """For each view and object: the evidence of its appearance, of its marks, and of its being there at all."""
         self.standing = self.prior
