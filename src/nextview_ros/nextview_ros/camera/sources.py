@@ -67,7 +67,8 @@ def why_silent(node: Node, topic: str) -> str:
         return (
             "its best-effort frames are lost: use a reliable or compressed topic, or start it with config/fastdds.xml"
         )
-    return f"its publisher {publishers[0].node_name} sends nothing: is the camera connected, or the simulation paused?"
+    causes = "is the camera unplugged, the simulation paused, or a frame too large (see config/fastdds.xml)?"
+    return f"its publisher {publishers[0].node_name} sends nothing that arrives: {causes}"
 
 
 class TopicSource:
