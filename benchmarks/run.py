@@ -14,7 +14,7 @@ from figures import ROOT, SHARED
 DATA, NEXTVIEW = SHARED / "data", ["-m", "nextview.cli"]
 BENCHMARKS = {
     "speed": [["benchmarks/speed.py"], ["benchmarks/speed.py", "500"]],
-    "accuracy": [["benchmarks/yardstick.py"], ["benchmarks/single_view.py"]],
+    "accuracy": [["benchmarks/yardstick.py"], ["benchmarks/single_view.py"], ["benchmarks/honesty.py"]],
     "planners": [
         [
             "benchmarks/yardstick.py",

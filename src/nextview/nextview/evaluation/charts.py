@@ -54,7 +54,7 @@ def _cost(axes: Axes, trials: Summaries) -> None:
     tidy(axes, "Degrees travelled to a decision", "Views to a decision")
 
 
-def _reliability(axes: Axes, trials: Summaries) -> None:
+def reliability(axes: Axes, trials: Summaries) -> None:
     axes.plot([0, 100], [0, 100], color="#999999", linestyle="--", linewidth=1)
     for index, trial in enumerate(trials):
         stated, right = ([row[key] for row in trial["reliability"]] for key in ("stated", "right"))
@@ -76,7 +76,7 @@ def _pose(axes: Axes, trials: Summaries) -> None:
 def charts(trials: Summaries) -> dict[str, str]:
     """Each chart as base64 SVG."""
     drawn = {}
-    for name, draw in {"accuracy": _accuracy, "cost": _cost, "reliability": _reliability, "pose": _pose}.items():
+    for name, draw in {"accuracy": _accuracy, "cost": _cost, "reliability": reliability, "pose": _pose}.items():
         figure, file = Figure((5.4, 3.5 + 0.11 * len(trials)), layout="constrained"), io.BytesIO()
         draw(figure.subplots(), trials)
         figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=9)
