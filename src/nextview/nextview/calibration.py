@@ -44,7 +44,7 @@ def calibrate(episodes: list[list[Probe]], survey: Survey, poses: Poses) -> Cali
     close = np.array([(p.gaps[families[p.views] == p.truth] < 2 * NEAR).any() for p in probes]).reshape(
         -1, EPISODE_VIEWS
     )
-    presence = fit_presence(signs, known, weights)
+    presence = fit_presence(signs, known, weights, survey.steady)
     return Calibration(
         weights=weights,
         typical=typical,
@@ -157,12 +157,12 @@ def _sides(known: Array) -> tuple[Array, Array]:
     return np.where(known, 1, -1)[:, None], np.where(known, 1, known.sum() / (~known).sum())[:, None]
 
 
-def fit_presence(signs: Array, known: Array, weights: Array) -> Array:
+def fit_presence(signs: Array, known: Array, weights: Array, steady: Array) -> Array:
     """Logistic regression on single views, drawn towards the weights that tell the objects apart."""
     sides, balance = _sides(known)
     scale = signs.std((0, 1)) + 1e-9
     standard = (signs - signs.mean((0, 1))) / scale
-    prior = np.pad(weights, (0, len(scale) - len(weights))) * scale
+    prior = np.pad(weights * steady, (0, len(scale) - len(weights))) * scale
     prior *= 3 / max(float((standard @ prior).std()), 1e-9)
 
     def loss(x: Array) -> tuple[float, Array]:
@@ -171,8 +171,11 @@ def fit_presence(signs: Array, known: Array, weights: Array) -> Array:
         gradient = np.append(slopes.sum(), np.tensordot(slopes, standard, 2) + 4 * (x[1:] - prior))
         return float(-(balance * np.log(hits + SPOILT)).sum() + 2 * np.square(x[1:] - prior).sum()), gradient
 
-    bounds = [(None, None), *[(0, None)] * len(scale)]
-    return np.asarray(minimize(loss, np.append(0, prior), jac=True, bounds=bounds).x[1:] / scale)
+    bounds = [
+        (None, None),
+        *((0, None if free else 0) for free in np.pad(steady, (0, len(scale) - len(steady)), constant_values=True)),
+    ]
+    return np.asarray(minimize(loss, np.concatenate([[0.0], prior]), jac=True, bounds=bounds).x[1:] / scale)
 
 
 def fit_familiarity(presence: Array, margins: Array, known: Array, close: Array, objects: int) -> Array:

@@ -49,6 +49,13 @@ class Comparison:
         """(len(views), all the features' cues)."""
         return np.hstack([feature.score(self.pictures[name], views) for name, feature in self.extractors.items()])
 
+    def steady(self) -> Array:
+        """`Feature.steady` for each column of `cues`."""
+        scores = (
+            (feature, feature.score(self.pictures[name], np.zeros(1, int))) for name, feature in self.extractors.items()
+        )
+        return np.concatenate([np.full(cues.shape[1], feature.steady) for feature, cues in scores])
+
 
 def shortlist(priorities: Array, groups: Array, count: int, crowding: float) -> Array:
     """Indices of the `count` highest priorities, after each loses `crowding` for every higher one in its group."""

@@ -16,6 +16,9 @@ class Feature(ABC):
     All that a feature learns is in `arrays`, which the model file stores and gives back to the constructor.
     """
 
+    steady = True
+    """Whether its cues keep their level in clutter. If not, they only count by how they compare between objects."""
+
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
 

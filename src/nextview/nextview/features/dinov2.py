@@ -26,6 +26,8 @@ _DETOUR = 0.02 * np.square(np.linalg.norm(_PLACES[:, None] - _PLACES, axis=2).cl
 
 
 class Dinov2(Feature):
+    steady = False  # Every token sees the background.
+
     @classmethod
     def fit(cls, gallery: Gallery) -> Self:
         def patches(view: int) -> Arrays:
