@@ -34,7 +34,7 @@ def main():
         model, test, planners, episodes = scene()
         options = {
             "conditions": Conditions(Odometry(slip=0.035), 0.7),
-            "runner": Runner(ROOT / "out" / "honesty" / name),
+            "runner": Runner(ROOT / "out" / "honesty" / name, jobs=1),
         }
         for trial in evaluate(model, test, planners=planners, episodes=episodes, **options).figures["trials"]:
             trials += [trial | {"label": f"{name}, {trial['planner']}"}] * (

@@ -24,6 +24,7 @@ BENCHMARKS = {
     "dinov2": [["benchmarks/yardstick.py", "--features", "dinov2"], ["benchmarks/side_by_side.py"]],
     "teaching": [["benchmarks/teaching.py", DATA / "eth-80" / "views.csv"]],
     "papers": [
+        ["benchmarks/learned.py"],
         [*NEXTVIEW, "reproduce", "limits"],
         [*NEXTVIEW, "reproduce", "attention", DATA / "coil-20" / "views.csv"],
         [*NEXTVIEW, "reproduce", "attention", DATA / "buildings"],

@@ -1,6 +1,6 @@
 """A step's time, ours beside DINOv2 nearest-template matching, in one sitting on an otherwise idle machine.
 
-python benchmarks/side_by_side.py
+The peer is timed on the scene with the fewest templates, where it is quickest.
 """
 
 import json
@@ -9,25 +9,25 @@ import sys
 
 from figures import SHARED, publish
 
-SUBJECTS = {
-    "peer": ["--subject", "peers", "--features", "dinov2"],
-    "default": [],
-    "dinov2": ["--features", "dinov2"],
-}
-TIMES_FASTER = {"peer": 1, "default": 8, "dinov2": 2}
+TIMES_FASTER = {"dense": 8, "dinov2": 2}
+
+
+def runs(scene, *options):
+    command = [sys.executable, "-B", SHARED / "yardstick" / "run.py", scene, "--episodes", "32", *options]
+    output = subprocess.check_output(command).decode()
+    print(output, end="", file=sys.stderr, flush=True)
+    return list(map(json.loads, output.splitlines()))
 
 
 def main():
-    rows = []
-    for scene in sys.argv[1:] or ("twins", "eth80", "coil"):
-        peer = {}
-        for subject, options in SUBJECTS.items():
-            command = [sys.executable, "-B", SHARED / "yardstick" / "run.py", scene, "--episodes", "32", *options]
-            for run in map(json.loads, subprocess.check_output(command).splitlines()):
-                ratio = peer.setdefault(run["condition"], run["step_ms"]) / run["step_ms"]
-                row = {"scene": scene, "condition": run["condition"], "subject": subject, "step_ms": run["step_ms"]}
-                row |= {"times_faster": round(ratio, 1), "target": TIMES_FASTER[subject]}
-                rows.append(row | {"teach_s_per_object": run["teach_s_per_object"]})
+    peer = min(run["step_ms"] for run in runs("coil", "--subject", "peers", "--features", "dinov2"))
+    rows = [
+        {key: run[key] for key in ("features", "scene", "condition", "teach_s_per_object", "step_ms")}
+        | {"peer_ms": peer, "times_faster": round(peer / run["step_ms"], 1), "target": target}
+        for features, target in TIMES_FASTER.items()
+        for scene in ("twins", "eth80", "coil")
+        for run in runs(scene, "--features", features)
+    ]
     publish("side-by-side", rows)
 
 
