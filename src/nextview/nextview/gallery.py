@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import cv2
@@ -15,6 +16,7 @@ from nextview.geometry import TURN, Array, view_gap
 from nextview.views import View
 
 MOST_OBJECTS, MOST_VIEWS, MOST_VIEWS_OF_ONE = 2000, 250_000, 5000
+MOST_OPEN = 2000
 KEPT_EXTENT = 176
 """An object larger than this many pixels is kept at this size."""
 KEPT_MARGIN = 0.5
@@ -130,3 +132,17 @@ def check_counts(counts: Counter[str], name: str) -> None:
         raise InputError(f"a model holds at most {MOST_OBJECTS:,} objects and {MOST_VIEWS:,} views")
     if counts[name] > MOST_VIEWS_OF_ONE:
         raise InputError(f"{name!r} has more than {MOST_VIEWS_OF_ONE:,} views, the most for one object")
+
+
+class OpenGallery(Gallery):
+    """The same views, keeping the latest pictures decoded. Teaching reads each several times."""
+
+    def __init__(self, gallery: Gallery) -> None:
+        vars(self).update(vars(gallery))
+        self._image, self._mask = (lru_cache(MOST_OPEN)(read) for read in (gallery.image, gallery.mask))
+
+    def image(self, view: int) -> Array:
+        return self._image(int(view))
+
+    def mask(self, view: int) -> Array:
+        return self._mask(int(view))

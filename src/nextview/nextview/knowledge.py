@@ -11,7 +11,7 @@ from nextview.matching import prefixed, under
 from nextview.poses import Poses
 from nextview.twins import Twins
 
-DERIVATION = 10
+DERIVATION = 1
 """Raise this with any change to what is derived, or to its meaning. Older models then derive it again on loading."""
 
 

@@ -12,7 +12,7 @@ from nextview.choices import feature_class, feature_names
 from nextview.errors import InputError
 from nextview.features.dense import Dense
 from nextview.framing import checked_image
-from nextview.gallery import Gallery, TaughtView, check_counts
+from nextview.gallery import Gallery, OpenGallery, TaughtView, check_counts
 from nextview.geometry import Array
 from nextview.knowledge import Knowledge
 from nextview.pairing import find_twins
@@ -59,6 +59,7 @@ def derive(gallery: Gallery, features: str, progress: bool = False) -> Knowledge
     def shown(items: Iterable, stage: str) -> Iterable:
         return tqdm(items, stage, disable=not progress, leave=False)
 
+    gallery = OpenGallery(gallery)
     extractors = {name: feature_class(name).fit(gallery) for name in shown(feature_names(features), "fitting features")}
     rivals, poses, dense = Rivals(gallery), Poses.fit(gallery), extractors.get("dense")
     twins = find_twins(gallery, dense, rivals) if isinstance(dense, Dense) else Twins.none(gallery)

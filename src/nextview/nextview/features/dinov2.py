@@ -1,6 +1,7 @@
 """DINOv2's patch tokens: each patch of a taught object is matched to its best in the picture."""
 
 import os
+import warnings
 from collections.abc import Callable
 from functools import cache
 from typing import Self
@@ -78,7 +79,7 @@ class Dinov2(Feature):
 
 @cache
 def _network() -> Callable[[Array], Array]:
-    """A function from a BGR picture to its patch tokens, on a GPU if there is one."""
+    """A function from a BGR picture to its patch tokens, on a GPU if there is one, and in 8 bits on an x86 CPU."""
     try:
         import torch
         from transformers import Dinov2Model
@@ -95,12 +96,19 @@ def _network() -> Callable[[Array], Array]:
     embeddings.position_embeddings = torch.nn.Parameter(
         places, requires_grad=False
     )  # Else resampled for every picture.
-    network.to("cuda" if torch.cuda.is_available() else "cpu")
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    network.to(device)
+    if device == "cpu" and torch.backends.quantized.engine == "x86":
+        with warnings.catch_warnings(action="ignore"):  # PyTorch announces that these will move to another package.
+            from torch.ao import quantization
+
+            layers = {torch.nn.Linear: quantization.per_channel_dynamic_qconfig}
+            quantization.quantize_dynamic(network, layers, inplace=True)
 
     def tokens(image: Array) -> Array:
         rgb = (cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA)[..., ::-1] - _MEAN) / _DEVIATION
         with torch.inference_mode():
-            pixels = torch.from_numpy(rgb).permute(2, 0, 1)[None].to(network.device)
+            pixels = torch.from_numpy(rgb).permute(2, 0, 1)[None].to(device)
             return np.asarray(network(pixels).last_hidden_state[0, 1:].cpu())
 
     return tokens

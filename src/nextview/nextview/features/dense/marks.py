@@ -151,8 +151,12 @@ def look_for(canvas: Canvas, marks: Arrays, warps: Array, light: Light) -> tuple
 
 def _alike(first: Array, second: Array, leeway: Array) -> Array:
     """From 1 for the same colour to 0, and a half at a squared distance of `leeway`."""
-    differences = first - second
-    return 1 / (1 + np.square(np.einsum("c...,c...->...", differences, differences) / leeway))
+    squares = first - second
+    squares *= squares
+    total = squares[0] + squares[1] + squares[2]
+    total /= leeway
+    total *= total
+    return 1 / (1 + total)
 
 
 def _agree(first: Sheet, second: Sheet, region: Array) -> bool:
