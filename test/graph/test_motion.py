@@ -58,7 +58,7 @@ def test_nothing_is_commanded_before_a_move_or_past_a_limit(gantry):
     assert (np.degrees(gantry.setpoints()) >= (-200, 0)).all() and (np.degrees(gantry.setpoints()) <= (200, 85)).all()
 
 
-def test_case_9_untidy_joint_states_are_merged_by_name(gantry):
+def test_untidy_joint_states_are_merged_by_name(gantry):
     gantry.set("loopback", untidy=True)
     gantry.begin()
     assert made(gantry.move(-40, 20)) == approx((-40, 20), abs=1)
@@ -66,7 +66,7 @@ def test_case_9_untidy_joint_states_are_merged_by_name(gantry):
     gantry.set("loopback", untidy=False)
 
 
-def test_case_10_a_stuck_joint_fails_the_move_and_is_held_where_it_is(gantry):
+def test_a_stuck_joint_fails_the_move_and_is_held_where_it_is(gantry):
     start = gantry.begin()
     gantry.set("loopback", stuck="pan")
     assert "'pan' is stuck" in gantry.failure(120)
@@ -78,7 +78,7 @@ def test_case_10_a_stuck_joint_fails_the_move_and_is_held_where_it_is(gantry):
     assert made(gantry.move(20))[0] == approx(20, abs=1)
 
 
-def test_case_2_silent_joints_name_their_topic(gantry):
+def test_silent_joints_name_their_topic(gantry):
     gantry.set("loopback", silent=["joints"])
     message = gantry.begin().error.message
     gantry.set("loopback", silent=[])
@@ -101,7 +101,7 @@ def test_limits_come_from_the_robots_description(stand, tmp_path):
     assert (stand.setpoints() <= (1.0, 0.6)).all()
 
 
-def test_case_2_a_missing_or_mismatched_driver_is_explained(stand, tmp_path):
+def test_a_missing_or_mismatched_driver_is_explained(stand, tmp_path):
     stand.start("motion", {"rig": quick_rig(tmp_path, "turntable", timeout=1.5)})
     stand.results = stand.listen(MOTION_RESULT)
     topic = "position_controller/commands"
@@ -129,7 +129,7 @@ def test_a_base_drives_arcs_both_ways_within_its_limits(base):
     assert abs(base.positions("head_pan")[-1]) == approx(math.pi / 2, abs=0.2)
 
 
-def test_case_10_a_slipping_base_fails_the_move(base):
+def test_a_slipping_base_fails_the_move(base):
     base.begin()
     base.set("loopback", slip=0.97)
     message = base.failure(-150)
@@ -138,7 +138,7 @@ def test_case_10_a_slipping_base_fails_the_move(base):
     wait_for(lambda: base.velocities()[-1] == (0, 0), "a last command of zero")
 
 
-def test_case_2_a_base_whose_odometry_ceases_is_stopped(base):
+def test_a_base_whose_odometry_ceases_is_stopped(base):
     base.begin()
     base.ask(-300)
     base.wait_moving()
@@ -157,7 +157,7 @@ def test_a_centre_in_another_frame_or_far_away_moves_nothing(base):
 
 
 @pytest.mark.parametrize("way_out", ["end", "SIGINT", "SIGTERM", "SIGKILL", "lost planner"])
-def test_cases_11_and_13_every_way_out_stops_the_base_and_the_next_episode_works(base, way_out):
+def test_every_way_out_stops_the_base_and_the_next_episode_works(base, way_out):
     if way_out == "lost planner":
         base.stop("motion")
         base.start("motion", {"rig": base.path, "peer_timeout": 1.0})
@@ -180,7 +180,7 @@ def test_cases_11_and_13_every_way_out_stops_the_base_and_the_next_episode_works
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
-def test_cases_11_and_13_joints_stop_when_their_node_ends(stand, how):
+def test_joints_stop_when_their_node_ends(stand, how):
     stand.start_rig(RIGS / "turntable.yaml").begin()
     stand.ask(3000)
     stand.wait_moving()

@@ -47,7 +47,7 @@ def test_a_move_past_the_joint_limits_shows_in_joint_states_and_belief(gantry, t
     assert abs(wrap(belief.azimuth - radians(end[0] + 40))) < radians(10)
 
 
-def test_case_10_no_view_is_fused_where_a_joint_stuck(gantry, toy_model):
+def test_no_view_is_fused_where_a_joint_stuck(gantry, toy_model):
     gantry.set("loopback", stuck="pan")
     here = gantry.begin(band=toy_model.gallery.band, framing=astuple(toy_model.framing))
     gantry.answer(gantry.beliefs)
@@ -89,7 +89,7 @@ def test_a_base_stops_for_an_obstacle_and_the_planner_takes_a_view_that_it_can_r
     assert np.hypot(*robot.places().T).min() > robot.rig.base.safety_distance
 
 
-def test_cases_11_and_13_a_cancel_or_a_killed_planner_stops_the_base_and_the_next_goal_works(robot):
+def test_a_cancel_or_a_killed_planner_stops_the_base_and_the_next_goal_works(robot):
     robot.set("loopback", obstacles_deg=[], empty=True, slip=0.0)
     for way_out, code in [("cancel", Error.CANCELED), ("kill", Error.PEER)]:
         robot.set("planner", planner="sweep")

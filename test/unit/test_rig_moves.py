@@ -326,6 +326,19 @@ def test_a_slipping_base_fails_in_bounded_time():
     assert bench.pilot.driver.halt(bench.now).velocity == (0, 0)
 
 
+def test_odometry_that_freezes_but_keeps_coming_stops_the_base_within_a_short_way():
+    bench = Bench(mobile())
+    bench.go()
+    bench.go(3.0, ticks=round(2 / TICK))
+    frozen, driver = bench.twin.base.pose, bench.pilot.driver
+    hear = driver.hear_odometry
+    driver.hear_odometry = lambda now, pose: hear(now, frozen)
+    with pytest.raises(RigError, match="stuck or slipping"):
+        for _ in range(round(6 / TICK)):
+            bench.tick()
+    assert math.dist(frozen[:2], bench.twin.base.pose[:2]) < 0.3
+
+
 @pytest.mark.parametrize(("radius", "message"), [(1.3, "off its arc"), (0.69, "safety distance")])
 def test_a_base_that_is_pushed_off_its_arc_stops(radius, message):
     bench = Bench(mobile())

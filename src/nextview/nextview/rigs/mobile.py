@@ -33,6 +33,8 @@ class MobileDriver(JointedDriver):
         self._pose, self._points = Pose2D(0.0, 0.0, 0.0), np.empty((0, 2))
         self._pose_time = self._scan_time = -math.inf
         self._velocity = REST
+        self._unseen = 0.0
+        """Metres commanded since the odometry last changed."""
         self._angle = sum(rig.sector) / 2 if rig.sector else 0.0
         self._sector = rig.sector or (-math.inf, math.inf)
         self._radii = rig.base.radius
@@ -40,6 +42,8 @@ class MobileDriver(JointedDriver):
     def hear_odometry(self, now: float, pose: Pose2D) -> None:
         """Take the base's pose."""
         if np.isfinite(pose).all():
+            driven = abs(self._velocity[0]) * min(now - self._pose_time, STALE)
+            self._unseen = self._unseen + driven if pose[:2] == self._pose[:2] else 0.0
             self._pose, self._pose_time = pose._replace(yaw=nearest_turn(pose.yaw, self._pose.yaw)), now
 
     def hear_scan(self, now: float, points: Array) -> None:
@@ -77,7 +81,7 @@ class MobileDriver(JointedDriver):
     def start(self, target: Viewpoint) -> None:
         at = self._at()
         self._set_out(still=[arcs.NEAR / 2, arcs.NEAR / 2, self.rig.joints[0].tolerance / 2])
-        self._elevation, self.blocked = target.elevation, False
+        self._elevation, self.blocked, self._unseen = target.elevation, False, 0.0
         angle, self._radius, side = self._orbit.station(at, target, self._radii)
         angle = float(np.clip(angle, min(self._sector[0], at.angle), max(self._sector[1], at.angle)))
         self._legs = arcs.route(at, angle, self._radius, side, self._base.reverse)
@@ -123,7 +127,7 @@ class MobileDriver(JointedDriver):
         self._guard(leg, at)
         left, free = arcs.remaining(leg, at), self._free(leg, at)
         near = arcs.NEAR_HEADING if leg.kind == "turn" else arcs.NEAR
-        if self._leg_progress.stalled(left / arcs.top_speed(base, leg, at.radius), dt):
+        if self._unseen > OFF_COURSE or self._leg_progress.stalled(left / arcs.top_speed(base, leg, at.radius), dt):
             raise RigError(
                 f"the base is stuck or slipping: {base.odometry_topic} shows almost none of the motion that is "
                 f"commanded on {base.velocity_topic}"

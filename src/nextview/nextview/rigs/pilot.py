@@ -75,6 +75,7 @@ class Pilot:
             if self._waited > self.driver.rig.timeout:
                 raise silence
             return self.driver.wait(now)
+        self._waited = 0.0
         self._landing = self._landing or self._set_out()
         return self.driver.step(now, dt) or self._arrive(self._landing)
 
