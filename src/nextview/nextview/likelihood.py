@@ -13,6 +13,8 @@ from nextview.twins import MOST_NATS
 POSE_NATS = 9.0
 """The most that one view's appearance can count against a pose."""
 MARKED_VIEWS = 5
+PLAIN_BACKDROP = 2.3
+"""Above this clutter (see `overview`), the background can pass for a mark that sticks out, so those say nothing."""
 TRUSTED_GAPS = np.radians([14, 20])
 """Missing a mark counts for less, and then nothing, as the widest gap to a taught view nearby crosses this range."""
 
@@ -52,9 +54,11 @@ def marks(
         )
     shares *= twins.marked[findings.scored]
     likeliest = np.argsort(-shares)[:MARKED_VIEWS]
-    held = twins.evidence(
-        *twins.look(comparison.pictures["dense"], findings.scored[likeliest[shares[likeliest] > 0.01]])
+    found, fits, rival_fits = twins.look(
+        comparison.pictures["dense"], findings.scored[likeliest[shares[likeliest] > 0.01]]
     )
+    usable = (comparison.conditions[1] < PLAIN_BACKDROP) | (twins.backed[found].mean(1) > 0.75)
+    held = twins.evidence(found[usable], fits[usable], rival_fits[usable])
 
     nats: dict[int, Array] = {}
     for view, value in held.items():
