@@ -19,8 +19,8 @@ from rclpy.parameter import Parameter
 from rclpy.parameter_client import AsyncParameterClient
 
 import nextview
-from nextview.decoding import decode_image
-from nextview.images import write_image
+from nextview.files.decoding import decode_image
+from nextview.files.images import write_image
 from nextview.render import toy_figures, toy_strangers
 from nextview.wire import read_estimate
 from nextview_gazebo import scene

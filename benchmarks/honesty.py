@@ -12,8 +12,8 @@ from nextview.evaluation import charts
 from nextview.evaluation.episodes import Conditions
 from nextview.evaluation.runner import Runner
 from nextview.evaluation.study import evaluate
+from nextview.files.viewtable import read_views
 from nextview.simulation import Odometry, RenderedStage
-from nextview.viewtable import read_views
 
 
 def photographs():

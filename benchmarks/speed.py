@@ -21,8 +21,8 @@ from figures import ROOT, figure, publish
 
 import nextview
 from nextview import render
-from nextview.particles import ParticleFilter
-from nextview.poses import COLUMNS
+from nextview.fusion.particles import ParticleFilter
+from nextview.knowledge.poses import COLUMNS
 from nextview.simulation import random_start, walk
 
 BAND = tuple(np.radians([10, 70]))

@@ -13,10 +13,10 @@ import numpy as np
 
 import nextview
 from nextview.disturb import Disturbance
+from nextview.files.viewtable import read_views
 from nextview.render import TOY_BAND, render, toy_figures
-from nextview.segment import find_object
 from nextview.simulation import ViewBank, random_start, walk
-from nextview.viewtable import read_views
+from nextview.teaching.segment import find_object
 
 
 def timed(function, *arguments):

@@ -13,7 +13,7 @@ from nextview_msgs.action import Recognize
 from nextview_msgs.msg import Error
 
 from nextview import render
-from nextview.decoding import decode_image
+from nextview.files.decoding import decode_image
 from nextview_ros import topics
 from nextview_ros.camera.node import LiveParameters
 

@@ -12,13 +12,13 @@ from sensor_msgs.msg import Image
 
 import nextview
 from nextview import render, wire
-from nextview.decoding import decode_image
+from nextview.files.decoding import decode_image
+from nextview.files.images import write_image
+from nextview.files.viewtable import Row, ViewTable, read_views, write_table
 from nextview.geometry import wrap
-from nextview.images import write_image
 from nextview.limits import Reach
 from nextview.planners.learned_training import train
 from nextview.render.solid import ball, lathe
-from nextview.viewtable import Row, ViewTable, read_views, write_table
 from nextview_ros import topics
 from nextview_ros.launcher import NODES, rig_path
 

@@ -14,7 +14,7 @@ from sensor_msgs.msg import Image
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker, MarkerArray
 
-from nextview.decoding import decode_image
+from nextview.files.decoding import decode_image
 from nextview.geometry import direction, wrap
 from nextview_ros import topics
 from nextview_ros.launcher import rig_path

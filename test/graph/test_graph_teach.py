@@ -11,8 +11,8 @@ from nextview_msgs.msg import Error
 
 import nextview
 from nextview import render
+from nextview.files.viewtable import read_views
 from nextview.geometry import wrap
-from nextview.viewtable import read_views
 
 SOLIDS = render.toy_figures() | render.toy_strangers()
 STEP = math.radians(20)

@@ -25,7 +25,7 @@ from nextview.bags.hints import BagHints
 from nextview.bags.reader import Bag
 from nextview.bags.replay import fuse, judge
 from nextview.bags.sweep import read_views
-from nextview.viewtable import read_views as read_table
+from nextview.files.viewtable import read_views as read_table
 from nextview_ros import topics
 from nextview_ros.launcher import rig_path
 from nextview_ros.messages import image_message

@@ -16,9 +16,9 @@ import numpy as np
 import pytest
 
 import nextview
-from nextview import storage
 from nextview.cli.main import COMMANDS, main, parse
 from nextview.cli.options import settings_from
+from nextview.knowledge import storage
 from nextview.pictures.episode import save_episode
 from nextview.pictures.steps import Frame, step_line, verdict
 from nextview.render import render, toy_figures, toy_strangers

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rosbags.typesys import Stores, get_typestore
 
-from nextview.decoding import ENCODINGS, decode
 from nextview.errors import InputError
+from nextview.files.decoding import ENCODINGS, decode
 
 TYPES = get_typestore(Stores.ROS2_JAZZY).types
 HEADER = TYPES["std_msgs/msg/Header"](TYPES["builtin_interfaces/msg/Time"](0, 0), "camera")

@@ -24,10 +24,10 @@ from nextview.evaluation.runner import Runner
 from nextview.evaluation.statistics import mean, percent
 from nextview.evaluation.study import evaluate
 from nextview.evaluation.summary import summarize
-from nextview.images import write_image
+from nextview.files.images import write_image
+from nextview.files.viewtable import Row, write_table
 from nextview.render import toy_figures, toy_strangers
 from nextview.simulation import Odometry, RenderedStage
-from nextview.viewtable import Row, write_table
 
 MARKUP, FORMULA = '<img src=x onerror="document.title=1">&amp;', '=1+1,"ü"'
 STAGE = RenderedStage(

@@ -11,14 +11,14 @@ import nextview
 from nextview.attention.descriptors import grid_sift
 from nextview.cli.main import main
 from nextview.features.isift import SIDE, InformativeSift
+from nextview.files.viewtable import Row, read_views, write_table
 from nextview.framing import Crop
-from nextview.gallery import Gallery, TaughtView
+from nextview.knowledge.gallery import Gallery, TaughtView
 from nextview.reproduce import attention_data
 from nextview.reproduce.attention import INDOORS
 from nextview.reproduce.attention_data import read_split
 from nextview.reproduce.attention_study import study
 from nextview.views import View
-from nextview.viewtable import Row, read_views, write_table
 
 NAMES = ("a", "b", "c")
 

@@ -4,10 +4,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nextview.files.orbiting import Album, Spacing
+from nextview.files.viewtable import read_views
 from nextview.geometry import TURN
 from nextview.limits import Reach
-from nextview.orbiting import Album, Spacing
-from nextview.viewtable import read_views
 
 steps = st.floats(math.radians(5), math.pi)
 sectors = st.none() | st.tuples(st.floats(-8, 0), st.floats(0, 8))

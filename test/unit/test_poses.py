@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from nextview import evidence
-from nextview.poses import COLUMNS, STEP, Poses
+from nextview.knowledge import evidence
+from nextview.knowledge.poses import COLUMNS, STEP, Poses
 
 
 def poses_of(azimuths, elevations):

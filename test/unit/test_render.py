@@ -11,12 +11,12 @@ from PIL import Image
 
 from nextview.bags.hints import BagHints
 from nextview.errors import InputError
+from nextview.files.sources import read_solids, read_source
 from nextview.render import TOY_BAND, render, toy_figures, viewpoints
 from nextview.render.meshes import load_solid
 from nextview.render.raster import DISTANCE, HALF_FIELD
 from nextview.render.solid import ball, join
 from nextview.render.toys import LAMP_VIEW, QUIVER_VIEW
-from nextview.sources import read_solids, read_source
 
 RED, BLUE = (0, 0, 255), (255, 0, 0)
 

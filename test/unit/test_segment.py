@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from nextview.errors import InputError
+from nextview.files.viewtable import read_views
 from nextview.render import render, toy_figures, toy_strangers
-from nextview.segment import find_object
-from nextview.viewtable import read_views
+from nextview.teaching.segment import find_object
 
 SIZE = (320, 240)
 

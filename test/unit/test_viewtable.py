@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from nextview import images, viewtable
 from nextview.errors import InputError
-from nextview.gallery import TaughtView
-from nextview.viewtable import Row, read_views, write_table
+from nextview.files import images, viewtable
+from nextview.files.viewtable import Row, read_views, write_table
+from nextview.knowledge.gallery import TaughtView
 
 CLEAN = """image,object,azimuth_deg,elevation_deg,mask
 photos/a.png,red mug,0,10.5,photos/mask.png

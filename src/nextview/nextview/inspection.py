@@ -8,11 +8,11 @@ from scipy.spatial import KDTree
 from nextview.belief import GRID_AZIMUTHS
 from nextview.features.dense import Dense
 from nextview.features.dense.marks import Sheet
-from nextview.gallery import Gallery
 from nextview.geometry import Array, direction, separation
-from nextview.lookalikes import INSEPARABLE
+from nextview.knowledge.gallery import Gallery
+from nextview.knowledge.lookalikes import INSEPARABLE
+from nextview.knowledge.poses import STEP, rows_of
 from nextview.model import Model
-from nextview.poses import STEP, rows_of
 
 NEAR = np.radians(15)
 """A viewpoint is covered if a taught view lies within this angle of it."""

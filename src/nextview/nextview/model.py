@@ -4,15 +4,15 @@ import hashlib
 import os
 from typing import Self
 
-from nextview import storage
 from nextview.choices import DEFAULT_FEATURES, feature_names
 from nextview.errors import InputError
 from nextview.features.base import Arrays
+from nextview.features.matching import Observation, describe
 from nextview.framing import Crop
-from nextview.gallery import Gallery
 from nextview.geometry import Array
-from nextview.knowledge import Knowledge
-from nextview.matching import Observation, describe
+from nextview.knowledge import storage
+from nextview.knowledge.derived import Knowledge
+from nextview.knowledge.gallery import Gallery
 from nextview.threads import one_thread
 from nextview.views import Source
 
@@ -33,7 +33,7 @@ class Model:
 
     @classmethod
     def from_gallery(cls, gallery: Gallery, features: str = DEFAULT_FEATURES, progress: bool = False) -> Self:
-        from nextview.teaching import derive
+        from nextview.teaching.lessons import derive
 
         return cls(gallery, "+".join(feature_names(features)), derive(gallery, features, progress))
 
@@ -50,7 +50,7 @@ class Model:
 
     def add(self, views: Source, background: Array | None = None, progress: bool = False) -> None:
         """Teach more objects, or more views of taught ones, then refit and recalibrate."""
-        from nextview.teaching import keep_views
+        from nextview.teaching.lessons import keep_views
 
         self._refit(keep_views(views, self.gallery.views, background, progress), progress)
 
@@ -76,7 +76,7 @@ def teach(
 
     `background` is a picture of the empty scene, which helps to find the object in views that have no mask.
     """
-    from nextview.teaching import keep_views
+    from nextview.teaching.lessons import keep_views
 
     feature_names(features)
     return Model.from_gallery(keep_views(views, [], background, progress), features, progress)

@@ -6,13 +6,13 @@ from time import perf_counter
 from typing import Any
 
 from nextview.belief import Belief, Estimate
-from nextview.director import Director
 from nextview.errors import InputError
+from nextview.features.matching import Observation
 from nextview.framing import Crop
-from nextview.fusion import Fusion
+from nextview.fusion.fusion import Fusion
 from nextview.geometry import Array, Move
-from nextview.matching import Observation
 from nextview.model import Model
+from nextview.planners.director import Director
 from nextview.settings import Settings
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from nextview.belief import Belief, Estimate, Outcome
 from nextview.errors import InputError
 from nextview.framing import Crop
-from nextview.gallery import Gallery
 from nextview.geometry import TURN, Array, Move, view_gap, wrap
+from nextview.knowledge.gallery import Gallery
 from nextview.limits import Landing, Reach
 from nextview.views import View
 

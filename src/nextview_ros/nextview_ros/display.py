@@ -10,7 +10,7 @@ from sensor_msgs.msg import Image
 from visualization_msgs.msg import MarkerArray
 
 from nextview import wire
-from nextview.decoding import decode_image
+from nextview.files.decoding import decode_image
 from nextview.geometry import Move
 from nextview.pictures.steps import likeliest, percent
 from nextview_ros import topics

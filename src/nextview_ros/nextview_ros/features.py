@@ -3,9 +3,9 @@
 from nextview_msgs.msg import Error, Observation, View
 from sensor_msgs.msg import Image
 
-from nextview.decoding import decode_image
+from nextview.features.matching import under
+from nextview.files.decoding import decode_image
 from nextview.framing import Crop
-from nextview.matching import under
 from nextview.wire import tensor_fields
 from nextview_ros import topics
 from nextview_ros.messages import fill, image_message, step_of

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from nextview.features.subspace import principal_axes
 from nextview.geometry import Array
-from nextview.subspace import principal_axes
 
 PATCH, PATCH_STEP, LEAST_CONTRAST = 9, 4, 4 / 255
 MOST_KEYPOINTS = 1500

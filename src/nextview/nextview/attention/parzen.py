@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import entr
 
+from nextview.features.subspace import spread_sample
 from nextview.geometry import Array
-from nextview.subspace import spread_sample
 
 NEIGHBOURS = 12
 """A window holds at most this many samples."""

@@ -11,8 +11,8 @@ from scipy.cluster.vq import kmeans2, vq
 from nextview.attention.descriptors import MOST_SAMPLES, Descriptors
 from nextview.attention.parzen import entropy
 from nextview.attention.saliency import find_foci
+from nextview.features.subspace import spread_sample
 from nextview.geometry import TURN, Array
-from nextview.subspace import spread_sample
 
 CODES, DIRECTIONS = 20, 8
 

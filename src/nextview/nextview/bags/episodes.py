@@ -14,8 +14,8 @@ from nextview.bags.reader import Bag
 from nextview.bags.recorded import Goal, Recorded
 from nextview.bags.settled import Route, find_route, settled_views
 from nextview.belief import Estimate
-from nextview.decoding import decode_image
 from nextview.errors import InputError
+from nextview.files.decoding import decode_image
 from nextview.framing import Crop, Framing
 from nextview.geometry import Array, wrap
 from nextview.model import Model

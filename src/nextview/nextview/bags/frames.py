@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from nextview.bags.reader import Bag
-from nextview.decoding import decode, is_depth
 from nextview.errors import InputError
+from nextview.files.decoding import decode, is_depth
 from nextview.framing import checked_image
 from nextview.geometry import Array
 

@@ -8,11 +8,11 @@ import numpy as np
 from nextview import wire
 from nextview.bags.episodes import Episode
 from nextview.belief import Belief
-from nextview.director import Director
-from nextview.fusion import Fusion
+from nextview.fusion.fusion import Fusion
 from nextview.geometry import Move
 from nextview.model import Model
 from nextview.pictures.steps import Frame, step_line, verdict
+from nextview.planners.director import Director
 
 SAME = 1e-6
 """Probabilities that differ by less are the same, but for another machine's rounding."""

@@ -14,7 +14,7 @@ from nextview.bags.hints import BagHints
 from nextview.bags.reader import Bag
 from nextview.bags.recorded import Recorded
 from nextview.bags.settled import SAME_PLACE, find_route, settled_views
-from nextview.decoding import decode_image
+from nextview.files.decoding import decode_image
 from nextview.geometry import TURN, view_gap
 from nextview.views import View
 

@@ -12,10 +12,10 @@ from nextview.evaluation import study
 from nextview.evaluation.episodes import Conditions
 from nextview.evaluation.report import FILES
 from nextview.evaluation.runner import Runner
+from nextview.files.sources import read_solids, read_source
 from nextview.limits import LimitRule
 from nextview.settings import Settings
 from nextview.simulation import Odometry, RenderedStage
-from nextview.sources import read_solids, read_source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

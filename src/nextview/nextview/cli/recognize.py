@@ -7,8 +7,8 @@ from typing import Any
 from nextview.cli.main import complain
 from nextview.cli.options import add_settings, estimate_fields, picture_file, print_json, settings_from, spare_inputs
 from nextview.errors import InputError
-from nextview.images import read_image, read_mask, write_image
-from nextview.matching import under
+from nextview.features.matching import under
+from nextview.files.images import read_image, read_mask, write_image
 from nextview.model import load
 from nextview.pictures.steps import verdict
 from nextview.recognizer import Recognizer

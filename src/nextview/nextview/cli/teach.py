@@ -9,16 +9,16 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from nextview import storage
 from nextview.bags.hints import BagHints
 from nextview.choices import DEFAULT_FEATURES, FEATURES, feature_names
 from nextview.cli.options import add_source_options, output_file, print_json, spare_inputs
 from nextview.errors import InputError
-from nextview.gallery import TaughtView
-from nextview.images import read_image
+from nextview.files.images import read_image
+from nextview.files.sources import read_source
+from nextview.knowledge import storage
+from nextview.knowledge.gallery import TaughtView
 from nextview.model import Model
-from nextview.sources import read_source
-from nextview.teaching import keep_views
+from nextview.teaching.lessons import keep_views
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

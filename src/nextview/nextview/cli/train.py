@@ -6,7 +6,7 @@ from pathlib import Path
 
 import nextview
 from nextview.cli.options import add_settings, print_json, settings_from
-from nextview.director import Director
+from nextview.planners.director import Director
 from nextview.planners.learned_training import EPISODES_AN_OBJECT, MOST_EPISODES, policy_key, train
 from nextview.settings import Settings
 

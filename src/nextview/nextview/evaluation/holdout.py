@@ -10,8 +10,8 @@ import numpy as np
 
 from nextview.errors import InputError
 from nextview.framing import Framing, checked_mask
-from nextview.gallery import MOST_VIEWS, Gallery
 from nextview.geometry import Array, view_gap
+from nextview.knowledge.gallery import MOST_VIEWS, Gallery
 from nextview.views import View
 
 PRINT_SIDE = 32

@@ -12,8 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from nextview.evaluation.charts import charts
 from nextview.evaluation.episodes import Record
 from nextview.evaluation.statistics import shown
-from nextview.files import replacing
-from nextview.viewtable import as_text
+from nextview.files.atomic import replacing
+from nextview.files.viewtable import as_text
 
 MOST_FILMS = 2000
 """The page shows this many failed episodes, wrong names first, which keeps it under about 50 MB."""

@@ -6,11 +6,11 @@ from pathlib import Path
 from joblib import hash as digest
 from tqdm import tqdm
 
-from nextview.director import Director
 from nextview.errors import InputError
 from nextview.evaluation.episodes import Arena, Record, Trial
 from nextview.evaluation.journal import Journal, run_key
 from nextview.evaluation.workers import Batch, spread
+from nextview.planners.director import Director
 from nextview.planners.learned import policy_for
 
 BATCH, MOST_EPISODES, MOST_JOBS = 8, 100_000, 1024

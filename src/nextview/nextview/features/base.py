@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from typing import Any, Self
 
 from nextview.framing import Crop
-from nextview.gallery import Gallery
 from nextview.geometry import Array
+from nextview.knowledge.gallery import Gallery
 
 Arrays = dict[str, Array]
 

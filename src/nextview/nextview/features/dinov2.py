@@ -11,10 +11,10 @@ import numpy as np
 
 from nextview.errors import InputError
 from nextview.features.base import Arrays, Feature
+from nextview.features.subspace import spread_sample
 from nextview.framing import Crop
-from nextview.gallery import Gallery
 from nextview.geometry import Array
-from nextview.subspace import spread_sample
+from nextview.knowledge.gallery import Gallery
 
 HUB_NAME, FOLDER_VARIABLE = "facebook/dinov2-small", "NEXTVIEW_DINOV2"
 LAYERS, GRID, PATCH = 9, 10, 14

@@ -13,10 +13,10 @@ from nextview.attention.evidence import fixated_product
 from nextview.attention.saliency import saliency_map
 from nextview.attention.scene import Scene, fit_codebook
 from nextview.features.base import Arrays, Feature
+from nextview.features.subspace import spread_sample
 from nextview.framing import Crop
-from nextview.gallery import Gallery
 from nextview.geometry import Array
-from nextview.subspace import spread_sample
+from nextview.knowledge.gallery import Gallery
 
 SIDE, DIMENSIONS = 128, 32
 WIDTHS = np.array([0.25, 0.45], np.float32)

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from nextview.features.base import Arrays, Feature
+from nextview.features.subspace import principal_axes, spread_sample
 from nextview.framing import Crop
-from nextview.gallery import Gallery
 from nextview.geometry import Array, wrap
-from nextview.poses import neighbours
-from nextview.subspace import principal_axes, spread_sample
+from nextview.knowledge.gallery import Gallery
+from nextview.knowledge.poses import neighbours
 
 EIGENVECTORS, SIDE, MOST_SAMPLES = 10, 64, 4000
 REACH = 0.7

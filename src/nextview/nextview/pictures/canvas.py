@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from nextview.belief import GRID_AZIMUTHS
+from nextview.files.images import write_image
 from nextview.geometry import TURN, Array
-from nextview.images import write_image
 
 INK, FAINT, ACCENT, CALM = "#22303c", "#c9d1d9", "#d9541e", "#2f6fb0"
 STYLE: Any = {"font.size": 10, "text.color": INK, "text.parse_math": False, "axes.edgecolor": FAINT}

@@ -8,9 +8,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from nextview.gallery import Gallery
 from nextview.geometry import Array
 from nextview.inspection import NEAR, Coverage, Pair, differing
+from nextview.knowledge.gallery import Gallery
 from nextview.model import Model
 from nextview.pictures.canvas import ACCENT, INK, canvas, hemisphere, place, radius, shade, shorten, show
 

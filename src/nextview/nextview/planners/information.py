@@ -3,12 +3,12 @@
 import numpy as np
 
 from nextview.belief import Belief
-from nextview.evidence import overlap
 from nextview.geometry import TURN, Array, Move, view_gap, wrap
+from nextview.knowledge.evidence import overlap
+from nextview.knowledge.poses import COLUMNS, STEP
 from nextview.limits import Reach
 from nextview.planners.base import Planner
-from nextview.poses import COLUMNS, STEP
-from nextview.prospects import prospects
+from nextview.planners.prospects import prospects
 
 HYPOTHESES, OBJECTS, FIRST_MOVES = 24, 4, 6
 TRAVEL = 0.04

@@ -12,9 +12,9 @@ import numpy as np
 import trimesh
 
 from nextview.errors import InputError
-from nextview.folder import Folder
+from nextview.files.folder import Folder
+from nextview.files.images import read_image
 from nextview.geometry import Array
-from nextview.images import read_image
 from nextview.render.solid import Skin, Solid, join
 
 MAX_BYTES, MAX_FACES = 300_000_000, 3_000_000

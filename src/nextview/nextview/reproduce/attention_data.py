@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from nextview.errors import InputError
+from nextview.files.images import read_image
+from nextview.files.viewtable import read_views
 from nextview.geometry import Array
-from nextview.images import read_image
-from nextview.viewtable import read_views
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
 VIEW_SIDE, MOST_VIEWS = 160, 10_000

@@ -13,9 +13,9 @@ from nextview.attention.evidence import Evidence, PatternCounts, fixated_product
 from nextview.attention.saliency import FOCI
 from nextview.attention.scene import Scene, fit_codebook
 from nextview.errors import InputError
+from nextview.features.subspace import spread_sample
 from nextview.geometry import Array
 from nextview.reproduce.attention_data import Split
-from nextview.subspace import spread_sample
 
 DIMENSIONS: dict[Callable[[Array], Descriptors], int] = {patches: 20, keypoint_sift: 40}
 PLACE_WEIGHT = 0.5

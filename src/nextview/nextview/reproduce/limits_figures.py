@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from nextview.evaluation.charts import bars, tidy
-from nextview.files import replacing
+from nextview.files.atomic import replacing
 
 COLOURS = {
     "persist -1": "#f6cf8d",

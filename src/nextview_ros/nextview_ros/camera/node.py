@@ -142,7 +142,7 @@ class CameraNode(Follower):
 
 
 def _open_scene(scene: str) -> Stage:
-    from nextview.viewtable import read_views
+    from nextview.files.viewtable import read_views
 
     return RenderedStage() if scene == "toys" else ViewBank(read_views(scene))
 

@@ -11,8 +11,8 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
-from nextview.decoding import decode
 from nextview.errors import InputError
+from nextview.files.decoding import decode
 from nextview.geometry import Array
 from nextview_ros.process import every
 

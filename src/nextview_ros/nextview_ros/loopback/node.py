@@ -8,11 +8,11 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
 from nextview.errors import InputError
+from nextview.files.viewtable import read_views
 from nextview.render import toy_figures, toy_strangers
 from nextview.rigs.pilot import TICK
 from nextview.rigs.twins import CameraTwin, Twin
 from nextview.simulation import RenderedStage, Stage, ViewBank
-from nextview.viewtable import read_views
 from nextview_ros.loopback.options import Scene, Setup
 from nextview_ros.loopback.ports import BasePort, JointsPort
 from nextview_ros.messages import image_message

@@ -10,10 +10,10 @@ from nextview_msgs.msg import Error, Estimate
 
 from nextview import wire
 from nextview.belief import Outcome
-from nextview.director import Director
 from nextview.errors import InputError
 from nextview.geometry import Move
 from nextview.model import Model
+from nextview.planners.director import Director
 from nextview.settings import Settings
 from nextview_ros.messages import fill
 from nextview_ros.node import Fault

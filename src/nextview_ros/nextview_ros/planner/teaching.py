@@ -9,12 +9,12 @@ from nextview_msgs.action import Teach
 from nextview_msgs.msg import Error, MotionResult, View
 
 from nextview import wire
-from nextview.decoding import decode_image
 from nextview.errors import InputError
+from nextview.files.decoding import decode_image
+from nextview.files.orbiting import STEP, Album, Spacing
 from nextview.geometry import Array, Move
 from nextview.limits import beyond
-from nextview.orbiting import STEP, Album, Spacing
-from nextview.segment import find_object
+from nextview.teaching.segment import find_object
 from nextview_ros.messages import fill
 from nextview_ros.node import Fault
 from nextview_ros.planner.run import Run

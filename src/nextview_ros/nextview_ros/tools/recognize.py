@@ -9,7 +9,7 @@ from nextview_msgs.action import Recognize
 
 from nextview.belief import Outcome
 from nextview.cli.options import estimate_fields, output_file, print_json
-from nextview.decoding import decode_image
+from nextview.files.decoding import decode_image
 from nextview.geometry import Move
 from nextview.pictures.steps import Frame, step_line, verdict
 from nextview.wire import read_belief, read_estimate

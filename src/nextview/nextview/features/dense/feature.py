@@ -11,10 +11,10 @@ from nextview.features.dense import cues, parts, windows
 from nextview.features.dense.light import Light, Placement
 from nextview.features.dense.maps import make_maps, shrink, unpack
 from nextview.features.dense.points import choose_points
+from nextview.features.subspace import spread_sample
 from nextview.framing import Crop
-from nextview.gallery import Gallery
 from nextview.geometry import Array
-from nextview.subspace import spread_sample
+from nextview.knowledge.gallery import Gallery
 
 MOST_BASIS_VIEWS = 3000
 

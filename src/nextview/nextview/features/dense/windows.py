@@ -14,8 +14,8 @@ import numpy as np
 
 from nextview.features.base import Arrays
 from nextview.features.dense.maps import CENTRE, COLOUR, EDGES, SIZE, shrink
+from nextview.features.subspace import principal_axes
 from nextview.geometry import Array
-from nextview.subspace import principal_axes
 
 CELLS = 13
 TERMS = {"edges": 144, "energy": 20, "colour": 40}

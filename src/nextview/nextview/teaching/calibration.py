@@ -6,12 +6,12 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logsumexp, softmax
 
-from nextview import evidence
-from nextview.evidence import Calibration
 from nextview.geometry import Array
-from nextview.poses import Poses
-from nextview.probes import EPISODE_VIEWS, NEAR, Probe
-from nextview.survey import Survey
+from nextview.knowledge import evidence
+from nextview.knowledge.evidence import Calibration
+from nextview.knowledge.poses import Poses
+from nextview.teaching.probes import EPISODE_VIEWS, NEAR, Probe
+from nextview.teaching.survey import Survey
 
 SPOILT = 0.02
 """The share of practice pictures that may be beyond explaining, and must not bend the fit."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from nextview.errors import InputError
 from nextview.features.base import Arrays, Feature
+from nextview.features.overview import CONDITIONS, overview
 from nextview.framing import Crop
 from nextview.geometry import Array
-from nextview.overview import CONDITIONS, overview
 
 Observation = Arrays
 """A picture's descriptors, under the keys "<feature>/<name>"."""

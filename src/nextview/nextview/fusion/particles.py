@@ -3,8 +3,8 @@
 import numpy as np
 
 from nextview.geometry import TURN, Array, Move
+from nextview.knowledge.poses import COLUMNS, STEP, rows_of
 from nextview.limits import Reach
-from nextview.poses import COLUMNS, STEP, rows_of
 
 LOST = 0.01
 """The chance, at each view, that the pose has nothing to do with the last: a bumped object, or an earlier mistake."""

@@ -7,23 +7,23 @@ from collections.abc import Iterable
 
 from tqdm import tqdm
 
-from nextview.calibration import calibrate
 from nextview.choices import feature_class, feature_names
 from nextview.errors import InputError
 from nextview.features.dense import Dense
+from nextview.files.sources import read_source
 from nextview.framing import checked_image
-from nextview.gallery import Gallery, OpenGallery, TaughtView, check_counts
 from nextview.geometry import Array
-from nextview.knowledge import Knowledge
-from nextview.pairing import find_twins
-from nextview.poses import Poses
-from nextview.probes import episode_count, practise
-from nextview.rivals import Rivals
-from nextview.segment import find_object
-from nextview.sources import read_source
-from nextview.survey import survey
+from nextview.knowledge.derived import Knowledge
+from nextview.knowledge.gallery import Gallery, OpenGallery, TaughtView, check_counts
+from nextview.knowledge.poses import Poses
+from nextview.knowledge.twins import Twins
+from nextview.teaching.calibration import calibrate
+from nextview.teaching.pairing import find_twins
+from nextview.teaching.probes import episode_count, practise
+from nextview.teaching.rivals import Rivals
+from nextview.teaching.segment import find_object
+from nextview.teaching.survey import survey
 from nextview.threads import one_thread
-from nextview.twins import Twins
 from nextview.views import Source, View
 
 

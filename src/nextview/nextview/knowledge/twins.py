@@ -1,7 +1,7 @@
 """Objects that look the same but for a few marks.
 
 Twins share one score for their overall appearance, so that nothing but their marks can tell them apart: not noise,
-and not which of them happened to be taught from nearer the camera. `nextview.pairing` finds them.
+and not which of them happened to be taught from nearer the camera. `nextview.teaching.pairing` finds them.
 """
 
 from collections import defaultdict
@@ -13,8 +13,8 @@ import numpy as np
 
 from nextview.features.dense.feature import Picture
 from nextview.features.dense.marks import CONTEXT_POINTS, MARK_POINTS, look_for
-from nextview.gallery import Gallery
 from nextview.geometry import Array
+from nextview.knowledge.gallery import Gallery
 
 DISTINCT = 0.5
 """A mark that fits some view of a twin better than this proves nothing."""

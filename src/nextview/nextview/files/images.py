@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from nextview.errors import InputError
-from nextview.files import replacing
+from nextview.files.atomic import replacing
 from nextview.framing import MOST_PIXELS
 from nextview.geometry import Array
 

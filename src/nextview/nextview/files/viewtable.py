@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nextview.errors import InputError
-from nextview.files import replacing
-from nextview.folder import Folder
-from nextview.images import read_cut_out, read_mask
+from nextview.files.atomic import replacing
+from nextview.files.folder import Folder
+from nextview.files.images import read_cut_out, read_mask
 from nextview.views import View
 
 REQUIRED = ("image", "object", "azimuth_deg", "elevation_deg")

@@ -4,10 +4,10 @@ import numpy as np
 
 from nextview.belief import Belief, Estimate, Outcome
 from nextview.choices import planner_class
-from nextview.fusion import reach_of
+from nextview.fusion.fusion import reach_of
 from nextview.geometry import Move
 from nextview.model import Model
-from nextview.prospects import inseparable
+from nextview.planners.prospects import inseparable
 from nextview.settings import Settings
 from nextview.threads import one_thread
 

@@ -8,12 +8,12 @@ import numpy as np
 from nextview.features.dense import Dense
 from nextview.features.dense.light import Placement
 from nextview.features.dense.marks import Sheet, find_marks
-from nextview.gallery import Gallery
+from nextview.features.subspace import spread_sample
 from nextview.geometry import Array
-from nextview.poses import neighbours
-from nextview.rivals import MOST_RIVALS, Rivals
-from nextview.subspace import spread_sample
-from nextview.twins import Twins
+from nextview.knowledge.gallery import Gallery
+from nextview.knowledge.poses import neighbours
+from nextview.knowledge.twins import Twins
+from nextview.teaching.rivals import MOST_RIVALS, Rivals
 
 EXACT = 0.015
 """Objects are twins if a third of their views differ in less than this share of their pixels..."""

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nextview import evidence
-from nextview.evidence import UNKNOWN_PRIOR, Calibration
 from nextview.geometry import Array, Move, view_gap
-from nextview.twins import MOST_NATS
+from nextview.knowledge import evidence
+from nextview.knowledge.evidence import UNKNOWN_PRIOR, Calibration
+from nextview.knowledge.twins import MOST_NATS
 
 EXCLUDED_PRIOR = 0.004
 SAME_PICTURE = 12

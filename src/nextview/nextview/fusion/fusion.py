@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from nextview import evidence, likelihood
 from nextview.belief import GRID_AZIMUTHS, GRID_OBJECTS, Belief
 from nextview.errors import InputError
+from nextview.features.matching import Comparison, Observation
+from nextview.features.overview import GLIMPSE
+from nextview.fusion import likelihood
+from nextview.fusion.particles import ParticleFilter
+from nextview.fusion.search import FIRST_SHORTLIST, LATER_SHORTLIST, Findings, search
+from nextview.fusion.tally import Tally
 from nextview.geometry import Array, Move, mean_and_spread
+from nextview.knowledge import evidence
 from nextview.limits import Reach
-from nextview.matching import Comparison, Observation
 from nextview.model import Model
-from nextview.overview import GLIMPSE
-from nextview.particles import ParticleFilter
-from nextview.search import FIRST_SHORTLIST, LATER_SHORTLIST, Findings, search
 from nextview.settings import Settings
-from nextview.tally import Tally
 from nextview.threads import one_thread
 
 MEASURED_NOISE, COMMANDED_NOISE = np.radians(2.5), np.radians(4)

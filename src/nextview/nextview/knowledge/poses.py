@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from nextview.belief import GRID_AZIMUTHS
-from nextview.gallery import Gallery
 from nextview.geometry import TURN, Array, view_gap
+from nextview.knowledge.gallery import Gallery
 
 COLUMNS = len(GRID_AZIMUTHS)
 STEP = TURN / COLUMNS

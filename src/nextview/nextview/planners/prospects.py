@@ -4,10 +4,10 @@ import numpy as np
 
 from nextview.belief import Belief
 from nextview.geometry import Array, wrap
+from nextview.knowledge.lookalikes import INSEPARABLE, resolved
+from nextview.knowledge.poses import COLUMNS, STEP
 from nextview.limits import Reach
-from nextview.lookalikes import INSEPARABLE, resolved
 from nextview.model import Model
-from nextview.poses import COLUMNS, STEP
 
 
 def _rows(model: Model, belief: Belief) -> Array:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextview.features.base import Feature
-from nextview.gallery import Gallery
+from nextview.features.matching import Comparison, prefixed
 from nextview.geometry import Array, view_gap
-from nextview.lookalikes import Lookalikes, resolved
-from nextview.matching import Comparison, prefixed
-from nextview.poses import NEIGHBOURS, Poses, neighbours
-from nextview.rivals import MOST_RIVALS, Rivals
-from nextview.twins import Twins
+from nextview.knowledge.gallery import Gallery
+from nextview.knowledge.lookalikes import Lookalikes, resolved
+from nextview.knowledge.poses import NEIGHBOURS, Poses, neighbours
+from nextview.knowledge.twins import Twins
+from nextview.teaching.rivals import MOST_RIVALS, Rivals
 
 NOISY_DROP = 0.6
 """The share of the drop in likeness between two clean views that is left in a live picture."""

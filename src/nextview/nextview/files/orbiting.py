@@ -12,11 +12,11 @@ import numpy as np
 
 import nextview
 from nextview.errors import InputError
+from nextview.files.images import read_image, write_image
+from nextview.files.viewtable import Row, ViewTable, read_views, write_table
 from nextview.geometry import TURN, Array, view_gap, wrap
-from nextview.images import read_image, write_image
 from nextview.limits import Reach, beyond
 from nextview.model import Model
-from nextview.viewtable import Row, ViewTable, read_views, write_table
 
 STEP = math.radians(15)
 Viewpoint = tuple[float, float]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextview import evidence
+from nextview.features.matching import Comparison, shortlist
 from nextview.geometry import Array
-from nextview.matching import Comparison, shortlist
+from nextview.knowledge import evidence
 from nextview.model import Model
 
 FIRST_SHORTLIST, LATER_SHORTLIST = 24, 12

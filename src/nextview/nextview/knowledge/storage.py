@@ -14,10 +14,10 @@ import numpy as np
 
 from nextview.errors import InputError
 from nextview.features.base import Arrays
-from nextview.files import replacing
-from nextview.gallery import MOST_VIEWS, Gallery, TaughtView
-from nextview.knowledge import DERIVATION, Knowledge
-from nextview.matching import prefixed, under
+from nextview.features.matching import prefixed, under
+from nextview.files.atomic import replacing
+from nextview.knowledge.derived import DERIVATION, Knowledge
+from nextview.knowledge.gallery import MOST_VIEWS, Gallery, TaughtView
 
 FORMAT = 1
 MOST_BYTES = 16 * 2**30

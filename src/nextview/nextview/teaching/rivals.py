@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from nextview.gallery import Gallery
+from nextview.features.subspace import spread_sample
 from nextview.geometry import Array, view_gap, wrap
-from nextview.subspace import spread_sample
+from nextview.knowledge.gallery import Gallery
 
 MOST_RIVALS, MOST_COMPARED = 7, 40
 _SIDE, _SAMPLES, _TURNS = 20, 12, 3

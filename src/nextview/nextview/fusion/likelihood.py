@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
+from nextview.features.matching import Comparison
+from nextview.fusion.search import Findings
 from nextview.geometry import Array
-from nextview.matching import Comparison
+from nextview.knowledge.poses import COLUMNS
+from nextview.knowledge.twins import MOST_NATS
 from nextview.model import Model
-from nextview.poses import COLUMNS
-from nextview.search import Findings
-from nextview.twins import MOST_NATS
 
 POSE_NATS = 9.0
 """The most that one view's appearance can count against a pose."""

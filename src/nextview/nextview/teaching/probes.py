@@ -7,12 +7,12 @@ import numpy as np
 
 from nextview.disturb import Disturbance, clutter, turned
 from nextview.features.base import Feature
+from nextview.features.matching import Comparison, describe, shortlist
 from nextview.framing import Crop
-from nextview.gallery import Gallery
 from nextview.geometry import Array, view_gap
-from nextview.matching import Comparison, describe, shortlist
-from nextview.poses import neighbours
-from nextview.twins import Twins
+from nextview.knowledge.gallery import Gallery
+from nextview.knowledge.poses import neighbours
+from nextview.knowledge.twins import Twins
 
 EPISODE_VIEWS, SCORED_VIEWS, MOST_SCREENED = 4, 24, 3000
 HARSHEST = 1.3

@@ -8,9 +8,9 @@ from pathlib import Path
 from nextview.bags.files import is_bag
 from nextview.bags.hints import BagHints
 from nextview.errors import InputError
+from nextview.files.viewtable import read_views
 from nextview.render import Solid, orbit
 from nextview.views import View
-from nextview.viewtable import read_views
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 TABLES = (".csv", ".tsv", ".txt")

@@ -4,12 +4,12 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from nextview.choices import feature_class, feature_names
-from nextview.evidence import Calibration
 from nextview.features.base import Arrays, Feature
-from nextview.lookalikes import Lookalikes
-from nextview.matching import prefixed, under
-from nextview.poses import Poses
-from nextview.twins import Twins
+from nextview.features.matching import prefixed, under
+from nextview.knowledge.evidence import Calibration
+from nextview.knowledge.lookalikes import Lookalikes
+from nextview.knowledge.poses import Poses
+from nextview.knowledge.twins import Twins
 
 DERIVATION = 1
 """Raise this with any change to what is derived, or to its meaning. Older models then derive it again on loading."""

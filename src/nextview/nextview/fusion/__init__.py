@@ -1,0 +1,1 @@
+"""From each view's descriptors to a belief."""
