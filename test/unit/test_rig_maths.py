@@ -16,6 +16,7 @@ from nextview.rigs import arcs, hand
 from nextview.rigs.arrival import Progress, Settling
 from nextview.rigs.joints import LEAD, Joint, Readings, Servo, described
 from nextview.rigs.poses import Viewpoint, camera_pose, viewpoint, yaw_of
+from nextview.rigs.scans import Scan
 from nextview.rigs.twins import FOCAL, CameraTwin
 from nextview.simulation import ViewBank
 from nextview.views import View
@@ -110,9 +111,12 @@ def test_free_travel_ends_exactly_at_the_clearance(seed, angle):
             assert along.min() > 0.3 - 1e-9 and (math.isinf(free) or along[-1] == approx(0.3))
 
 
-def test_scans_keep_only_real_returns_and_take_too_near_as_near():
-    ranges = np.array([1.0, math.nan, -math.inf, math.inf, 0.0, 9.0, 0.01])
-    assert arcs.scan_points(ranges, 0.0, math.pi / 4, 0.1, 8.0) == approx(np.array([[1, 0], [0, 0.1]]))
+@pytest.mark.parametrize("shortest", [0.1, 0.0])
+def test_scans_tell_returns_from_clear_rays_and_errors_and_put_too_near_at_the_scanner(shortest):
+    scan = Scan.read([1.0, math.nan, -math.inf, math.inf, 0.0, 9.0, -1.0], 0.0, math.pi / 4, shortest, 8.0)
+    assert scan.ranges == approx([1, math.nan, 0, math.inf, math.nan, math.inf, math.nan], nan_ok=True)
+    assert scan.points() == approx(np.array([[1, 0], [0, 0]]))
+    assert not Scan.read([], 0.0, 0.1, shortest, 8.0).sees(0.0)
 
 
 def test_advice_is_for_the_table_which_turns_against_the_viewpoint():

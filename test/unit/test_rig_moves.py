@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 
 from nextview.geometry import TURN, Move, wrap
 from nextview.limits import Reach
-from nextview.rigs import arcs, twins
+from nextview.rigs import twins
 from nextview.rigs.config import load_rig
 from nextview.rigs.driver import Command, RigError
 from nextview.rigs.pilot import TICK, Arrival, Pilot
 from nextview.rigs.poses import Pose2D
+from nextview.rigs.scans import Scan
 
 RIGS = Path(__file__).parents[2] / "config" / "rigs"
 ANY_BAND = (-math.pi / 2, math.pi / 2)
@@ -51,7 +52,7 @@ class Bench:
             driver.hear_odometry(self.now, twin.base.pose._replace(yaw=float(wrap(twin.base.pose.yaw))))
             if self.rig.base.scan_topic and "scan" not in self.mute and len(self.poses) % 3 == 1:
                 ranges = twin.base.scan(self.rig.base.scanner)
-                driver.hear_scan(self.now, arcs.scan_points(ranges, -math.pi, TURN / len(ranges), *twins.SCAN_RANGE))
+                driver.hear_scan(self.now, Scan.read(ranges, -math.pi, TURN / len(ranges), *twins.SCAN_RANGE))
         if twin.mover and not twin.mover.moving and "mover" not in self.mute:
             driver.hear_pose(twin.mover.pose[0])
 
@@ -376,14 +377,61 @@ def test_a_base_stops_for_an_obstacle_that_appears_and_is_not_sent_there_again(w
     bench.check_limits()
 
 
-def test_something_that_steps_inside_the_clearance_stops_the_base_at_once():
-    bench = Bench(mobile())
+@pytest.mark.parametrize("bearing", [0, 100, -100, -135, 180])
+def test_something_inside_the_clearance_on_any_side_stops_the_base_at_once(bearing):
+    bench = Bench(mobile(speed=0.2))
     bench.go()
     bench.go(3.0, ticks=40)
-    bench.twin.base.obstacles = np.array([[*bench.twin.base.pose.place((0.4, 0)), 0.1]])
-    bench.run(4)
-    assert (0, 0) in [command.velocity for command in bench.sent[-4:]]
-    assert bench.run().blocked
+    place = bench.twin.base.pose.place(0.3 * np.array([math.cos(radians(bearing)), math.sin(radians(bearing))]))
+    bench.twin.base.obstacles = np.array([[*place, 0.05]])
+    bench.run(3)
+    stopped = len(bench.sent) - 1
+    assert bench.run().blocked and bench.go(-1.0).move.azimuth == pytest.approx(0, abs=0.01)
+    assert {command.velocity for command in bench.sent[stopped:]} <= {(0, 0), None}
+
+
+def failing(bench, value, rays=slice(None)):
+    """Have these rays of the twin's scanner, counted in degrees from straight behind, give this value."""
+    scan = bench.twin.base.scan
+
+    def spoiled(scanner):
+        ranges = scan(scanner)
+        ranges[rays] = value
+        return ranges
+
+    bench.twin.base.scan = spoiled
+
+
+@pytest.mark.parametrize(
+    ("value", "rays", "reverse", "way"),
+    [
+        (math.nan, slice(None), False, "ahead of"),
+        (0.0, slice(None), False, "ahead of"),
+        (math.nan, slice(150, 210), False, "ahead of"),
+        (math.nan, np.arange(-30, 30), True, "behind"),
+    ],
+)
+def test_a_scanner_that_goes_blind_halts_a_base_at_once_and_then_fails_the_move(value, rays, reverse, way):
+    bench = Bench(mobile(reverse=reverse))
+    bench.go()
+    bench.go(3.0, ticks=40)
+    failing(bench, value, rays)
+    bench.run(3)
+    assert (0, 0) in [command.velocity for command in bench.sent[-3:]]
+    stopped = len(bench.sent)
+    with pytest.raises(RigError, match=f"most rays of scan {way} the base"):
+        bench.run(round(6 / TICK))
+    assert not any(command.velocity for command in bench.sent[stopped:])
+
+
+@pytest.mark.parametrize(
+    ("value", "rays"), [(math.inf, slice(None)), (math.nan, slice(None, None, 5)), (math.nan, np.arange(-60, 60))]
+)
+def test_open_space_stray_errors_and_a_filtered_rear_do_not_stop_a_base(value, rays):
+    bench = Bench(mobile())
+    failing(bench, value, rays)
+    bench.go()
+    assert bench.go(1.0).move.azimuth == pytest.approx(1.0, abs=0.02)
 
 
 def test_an_obstacle_on_the_way_to_the_circle_or_beside_the_base_is_an_error():

@@ -117,11 +117,3 @@ def free_line(points: Array, at: Polar, sense: float, clearance: float) -> float
     along, across = sense * (points @ (cos, sin) - at.radius), points @ (-sin, cos)
     near = (along > 0) & (np.abs(across) < clearance)
     return float(max(np.min(along[near] - np.sqrt(clearance**2 - across[near] ** 2), initial=math.inf), 0.0))
-
-
-def scan_points(ranges: Array, first: float, increment: float, shortest: float, longest: float) -> Array:
-    """The returns of a laser scan, as points (n, 2) in the scanner's frame. Minus infinity means too near (REP 117)."""
-    ranges = np.where(np.isneginf(ranges), shortest, ranges)
-    valid = np.flatnonzero(np.isfinite(ranges) & (ranges > 0) & (ranges >= shortest) & (ranges <= longest))
-    angles = first + increment * valid
-    return ranges[valid, None] * np.stack([np.cos(angles), np.sin(angles)], axis=-1)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nextview.geometry import Array, wrap
+from nextview.geometry import wrap
 from nextview.rigs import arcs
 from nextview.rigs.arrival import Progress
 from nextview.rigs.config import Interval, Rig
@@ -13,6 +13,7 @@ from nextview.rigs.driver import STALE, Command, RigError
 from nextview.rigs.jointed import JointedDriver
 from nextview.rigs.orbit import Orbit
 from nextview.rigs.poses import Pose2D, Viewpoint, nearest_turn
+from nextview.rigs.scans import Scan
 
 STANDOFF = 0.1
 """The base stops this many metres short of its clearance, which leaves it free to turn round."""
@@ -32,6 +33,8 @@ class MobileDriver(JointedDriver):
         self._base = rig.base
         self._pose, self._points = Pose2D(0.0, 0.0, 0.0), np.empty((0, 2))
         self._pose_time = self._scan_time = -math.inf
+        self._blind = ""
+        """Where the base would drive but the latest scan shows nothing."""
         self._velocity = REST
         self._unseen = 0.0
         """Metres commanded since the odometry last changed."""
@@ -46,16 +49,26 @@ class MobileDriver(JointedDriver):
             self._unseen = self._unseen + driven if pose[:2] == self._pose[:2] else 0.0
             self._pose, self._pose_time = pose._replace(yaw=nearest_turn(pose.yaw, self._pose.yaw)), now
 
-    def hear_scan(self, now: float, points: Array) -> None:
-        """Take a scan's points, in the scanner's frame."""
+    def hear_scan(self, now: float, scan: Scan) -> None:
+        """Take a scan. It must show the way ahead and, if the base reverses and the scanner looks there, behind."""
+        scanner = Pose2D(*self._base.scanner)
+        ways = {"ahead of": -scanner.yaw}
+        if self._base.reverse and scan.towards(math.pi - scanner.yaw).size:
+            ways["behind"] = math.pi - scanner.yaw
+        self._blind = next((way for way, direction in ways.items() if not scan.sees(direction)), "")
         if now - self._pose_time <= STALE:
-            self._points, self._scan_time = self._pose.place(Pose2D(*self._base.scanner).place(points)), now
+            self._points, self._scan_time = self._pose.place(scanner.place(scan.points())), now
 
     def silence(self, now: float) -> RigError | None:
         if now - self._pose_time > STALE:
             return RigError(f"no odometry arrives on {self._base.odometry_topic}", self._base.odometry_topic)
         if self._base.scan_topic and now - self._scan_time > STALE:
             return RigError(f"no scan arrives on {self._base.scan_topic}", self._base.scan_topic)
+        if self._blind:
+            return RigError(
+                f"most rays of {self._base.scan_topic} {self._blind} the base are missing, NaN or below range_min: "
+                "check the scanner and its yaw, and that its driver gives +inf where nothing is in range"
+            )
         return super().silence(now)
 
     def begin(self) -> None:
@@ -153,10 +166,15 @@ class MobileDriver(JointedDriver):
             )
 
     def _free(self, leg: arcs.Leg, at: arcs.Polar) -> float:
-        """How much of a leg the scan shows to be clear, in the leg's units."""
+        """How much of a leg the scan shows to be clear, in the leg's units.
+
+        None is, while anything is within the clearance: on whichever side it is, the base's corners can swing into it.
+        """
         points, clearance = self._points - self.centre[:2], self._base.clearance
+        if self._gap() < clearance:
+            return 0.0
         if leg.kind == "turn":
-            return math.inf if self._gap() >= clearance else 0.0
+            return math.inf
         if leg.kind == "line":
             return arcs.free_line(points, at, leg.sense, clearance + STANDOFF)
         return arcs.free_arc(points, at, clearance + STANDOFF)[int(leg.sense > 0)] * at.radius

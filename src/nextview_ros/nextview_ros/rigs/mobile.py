@@ -1,17 +1,16 @@
 """A mobile base: Odometry and LaserScan in, Twist or TwistStamped out."""
 
-import numpy as np
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
-from nextview.rigs.arcs import scan_points
 from nextview.rigs.config import Base, Rig
 from nextview.rigs.driver import Command
 from nextview.rigs.mobile import MobileDriver
 from nextview.rigs.poses import Pose2D, yaw_of
+from nextview.rigs.scans import Scan
 from nextview_ros.rigs.link import Feed, Link, sensed
 
 
@@ -37,5 +36,5 @@ class BaseLink(Link):
         driver.hear_odometry(now, Pose2D(place.x, place.y, yaw_of((turn.x, turn.y, turn.z, turn.w))))
 
     def _hear_scan(self, driver: MobileDriver, now: float, scan: LaserScan) -> None:
-        ranges = np.asarray(scan.ranges, float)
-        driver.hear_scan(now, scan_points(ranges, scan.angle_min, scan.angle_increment, scan.range_min, scan.range_max))
+        rays = Scan.read(scan.ranges, scan.angle_min, scan.angle_increment, scan.range_min, scan.range_max)
+        driver.hear_scan(now, rays)
