@@ -22,15 +22,16 @@ from nextview_ros.process import every
 from nextview_ros.rigs.joints import COMMAND_TYPES
 
 RIGS = Path(__file__).parents[2] / "config" / "rigs"
-QUICK_BASE = {"speed": 0.8, "acceleration": 1.5, "turn_speed_deg": 120, "turn_acceleration_deg": 300}
+QUICK_BASE = {"speed": 1.0, "acceleration": 2.0, "turn_speed_deg": 180, "turn_acceleration_deg": 450}
 
 
 def quick_rig(folder, name, **changes):
     """A shipped rig's file, made fast. A mapping is merged into its section, and None removes a key."""
     rig = yaml.safe_load((RIGS / f"{name}.yaml").read_text())
-    quick = {"pan": {"speed_deg": 180}, "tilt": {"speed_deg": 180}, "lift": {"speed": 1}, "base": QUICK_BASE}
+    quick = {"pan": {"speed_deg": 360}, "tilt": {"speed_deg": 360}, "lift": {"speed": 2}, "base": QUICK_BASE}
     for key, value in [*((key, quick[key]) for key in quick if key in rig), *changes.items()]:
         rig[key] = {k: v for k, v in (rig[key] | value).items() if v is not None} if isinstance(value, dict) else value
+    rig |= {"settle": 0.1} if "pan" in rig else {}
     path = folder / f"{name}.yaml"
     path.write_text(yaml.dump(rig))
     return path

@@ -4,18 +4,19 @@ import contextlib
 import math
 import signal
 import subprocess
-import time
+from concurrent.futures import ThreadPoolExecutor
 from math import radians
 from pathlib import Path
 
 import numpy as np
 import pytest
 from conductor import RIGS, Conductor, made, quick_rig
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseArray, PoseStamped
 from harness import of, wait_for
 from pytest import approx
-from sensor_msgs.msg import JointState
-from std_msgs.msg import Empty, Float64MultiArray, String
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import Image, JointState, LaserScan
+from std_msgs.msg import Float64MultiArray, String
 
 from nextview_ros.topics import MOTION_RESULT, latched
 
@@ -41,7 +42,7 @@ def gantry(tmp_path_factory):
 def base(tmp_path_factory):
     with Conductor() as conductor:
         path = quick_rig(tmp_path_factory.mktemp("rig"), "base", timeout=2, base={"stamped": True})
-        yield conductor.start_rig(path)
+        yield conductor.start_rig(path, motion={"peer_timeout": 2.0})
 
 
 def test_nothing_is_commanded_before_a_move_or_past_a_limit(gantry):
@@ -148,6 +149,19 @@ def test_a_base_whose_odometry_ceases_is_stopped(base):
     assert "no odometry arrives on odom" in message and base.velocities()[-1] == (0, 0)
 
 
+def test_a_scanner_that_gives_only_nan_moves_nothing(base):
+    base.wait_still()
+    base.set("loopback", silent=["scan"])
+    base.twists.clear()
+    scans = base.node.create_publisher(LaserScan, "scan", qos_profile_sensor_data)
+    failed = LaserScan(angle_increment=radians(1), range_max=8.0, ranges=[math.nan] * 360)
+    timer = base.node.create_timer(0.1, lambda: scans.publish(failed))
+    message = base.begin().error.message
+    timer.cancel()
+    base.set("loopback", silent=[])
+    assert "most rays of scan ahead of the base" in message and not base.twists
+
+
 def test_a_centre_in_another_frame_or_far_away_moves_nothing(base):
     base.wait_still()
     base.twists.clear()
@@ -158,9 +172,6 @@ def test_a_centre_in_another_frame_or_far_away_moves_nothing(base):
 
 @pytest.mark.parametrize("way_out", ["end", "SIGINT", "SIGTERM", "SIGKILL", "lost planner"])
 def test_every_way_out_stops_the_base_and_the_next_episode_works(base, way_out):
-    if way_out == "lost planner":
-        base.stop("motion")
-        base.start("motion", {"rig": base.path, "peer_timeout": 1.0})
     made(base.begin())
     base.ask(-3000)
     base.wait_moving()
@@ -173,44 +184,98 @@ def test_every_way_out_stops_the_base_and_the_next_episode_works(base, way_out):
     base.wait_still()
     assert way_out == "SIGKILL" or base.velocities()[-1] == (0, 0)
     assert "Traceback" not in base.log("motion")
-    if way_out != "end":
-        base.stop("motion")
+    if way_out.startswith("SIG"):
         assert base.processes["motion"].returncode == (-signal.SIGKILL if way_out == "SIGKILL" else 0)
-        base.start("motion", {"rig": base.path, "peer_timeout": 15.0})
+        base.restart("motion")
+    made(base.begin())
+
+
+@pytest.fixture(scope="module")
+def turntable():
+    with Conductor() as conductor:
+        yield conductor.start_rig(RIGS / "turntable.yaml")
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
-def test_joints_stop_when_their_node_ends(stand, how):
-    stand.start_rig(RIGS / "turntable.yaml").begin()
-    stand.ask(3000)
-    stand.wait_moving()
-    stand.stop("motion", how=how)
-    stand.wait_still()
-    assert stand.positions("table")[-1] == approx(stand.setpoints()[-1, 0], abs=0.01)
-    assert abs(stand.positions("table")[-1]) < radians(300)
+def test_joints_stop_when_their_node_ends(turntable, how):
+    start = turntable.begin()
+    turntable.ask(3000)
+    turntable.wait_moving()
+    turntable.stop("motion", how=how)
+    turntable.restart("motion")
+    turntable.wait_still()
+    assert turntable.positions("table")[-1] == approx(turntable.setpoints()[-1, 0], abs=0.01)
+    assert abs(turntable.positions("table")[-1] + start.pan) < radians(300)
 
 
-def test_an_external_mover_is_advised_believed_and_stopped(stand):
-    goals, stops = stand.listen("mover/goal", PoseStamped), stand.listen("mover/stop", Empty)
-    stand.start_rig(RIGS / "external.yaml")
-    assert made(stand.begin("reflect")) == (0, 0) and not goals
-    result = stand.move(150, 70)
+@pytest.fixture(scope="module")
+def arm():
+    with Conductor() as conductor:
+        conductor.requests = conductor.listen("mover/goal", PoseArray)
+        yield conductor.start_rig(RIGS / "external.yaml")
+
+
+def goals(arm):
+    return [request for request in list(arm.requests) if request.poses]
+
+
+def doctors_verdict(graph, wait=30):
+    """Its last line, which is about the rig. Its camera is a file that is no video, and so is not waited for."""
+    return graph.run("doctor", "--rig", "external", "--video", __file__, "--wait", wait)[1].splitlines()[-1]
+
+
+def test_an_external_mover_is_advised_believed_and_stopped(arm):
+    assert made(arm.begin("reflect")) == (0, 0) and not goals(arm)
+    result = arm.move(150, 70)
     assert made(result) == approx((90, 40), abs=5) and result.met_pan and result.met_elevation
-    place = wait_for(lambda: goals, "the goal")[0].pose.position
+    first = wait_for(lambda: goals(arm), "the goal")[0]
+    place = first.poses[0].position
     assert (place.x, place.y, place.z) == approx(
         (0.5, -0.35 * math.cos(radians(55)), 0.1 + 0.35 * math.sin(radians(55)))
     )
 
-    stand.set("loopback", silent=["mover"])
-    stand.ask(-60)
-    wait_for(lambda: len(goals) == 2, "the second goal")
-    stale = stand.node.create_publisher(PoseStamped, "mover/pose", 1)
+    arm.set("loopback", silent=["mover"])
+    arm.ask(-60)
+    wait_for(lambda: len(goals(arm)) == 2, "the second goal")
+    stale = arm.node.create_publisher(PoseStamped, "mover/pose", 1)
     wait_for(stale.get_subscription_count, "the motion node")
-    stale.publish(goals[0])
-    time.sleep(0.3)
-    stand.end()
-    wait_for(lambda: stops, "the stop")
-    assert len(of(stand.results, stand.episode.id)) == 2
+    stale.publish(PoseStamped(header=first.header, pose=first.poses[0]))
+    assert "not checked while an episode runs" in doctors_verdict(arm) and arm.requests[-1].poses
+    arm.node.destroy_publisher(stale)
+    arm.end()
+    wait_for(lambda: not arm.requests[-1].poses, "the stop")
+    assert len(of(arm.results, arm.episode.id)) == 2
+    arm.set("loopback", silent=[])
+    assert doctors_verdict(arm).startswith("ok   rig: it answers a stop")
+
+
+def test_a_mover_that_gets_a_goal_and_its_stop_together_stays_where_it_is(arm):
+    start, sent = arm.begin(), len(goals(arm))
+    arm.processes["loopback"].send_signal(signal.SIGSTOP)
+    try:
+        arm.ask(-120 if start.pan > math.pi else 120)
+        wait_for(lambda: len(goals(arm)) > sent, "the goal")
+        arm.end()
+        wait_for(lambda: not arm.requests[-1].poses, "the stop")
+    finally:
+        arm.processes["loopback"].send_signal(signal.SIGCONT)
+    images = arm.listen("image_raw", Image)
+    wait_for(lambda: len(images) > 8, "the time that the move would take")
+    assert arm.begin().pan == approx(start.pan, abs=radians(30))
+
+
+def test_a_mover_that_could_miss_a_stop_or_ignores_it_gets_no_goal(stand):
+    stand.start_rig(RIGS / "external.yaml", loopback=None)
+    stand.node.create_publisher(PoseStamped, "mover/pose", 1)
+    stand.requests = stand.listen("mover/goal", PoseArray, qos_profile_sensor_data)
+    assert "FIX  rig: the mover could miss a stop" in doctors_verdict(stand, wait=2)
+    stand.listen("mover/goal", PoseArray)
+    with ThreadPoolExecutor() as pool:
+        verdict = pool.submit(doctors_verdict, stand, wait=2)
+        wait_for(lambda: stand.requests or verdict.done(), "the doctor's stop")
+        assert "gets no answer on mover/pose" in stand.begin().error.message
+    assert "FIX  rig: a stop (no poses) on mover/goal gets no answer" in verdict.result()
+    assert stand.requests and not goals(stand)
 
 
 def test_a_person_is_told_how_to_turn_the_table(stand):

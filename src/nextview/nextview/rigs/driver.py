@@ -29,10 +29,8 @@ class Command(NamedTuple):
     """A base's speed forward and rate of turn."""
     goal: tuple[Array, Array] | None = None
     """The camera's position and quaternion, for an external mover."""
-    locate: bool = False
-    """Ask an external mover where the camera is."""
     stop: bool = False
-    """Tell an external mover to stop."""
+    """Tell an external mover to stop, and to say where the camera is."""
 
 
 class Driver(ABC):

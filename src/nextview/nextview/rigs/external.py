@@ -9,7 +9,7 @@ from nextview.rigs.config import Interval, Rig
 from nextview.rigs.driver import Command, Driver, RigError
 from nextview.rigs.poses import Viewpoint, camera_pose, viewpoint
 
-GOAL_TOPIC, LOCATE_TOPIC, STOP_TOPIC, POSE_TOPIC = "mover/goal", "mover/locate", "mover/stop", "mover/pose"
+GOAL_TOPIC, POSE_TOPIC = "mover/goal", "mover/pose"
 NO_MOVE = math.radians(1)
 """A smaller move is not asked for."""
 SHORT = math.radians(15)
@@ -17,7 +17,10 @@ SHORT = math.radians(15)
 
 
 class ExternalDriver(Driver):
-    """Asks for each pose once. Wherever the camera then is, that is the view."""
+    """Asks for each pose once. Wherever the camera then is, that is the view.
+
+    An episode begins with a stop, whose answer says where the camera is. So a mover that ignores stops gets no goal.
+    """
 
     def __init__(self, rig: Rig, centre: Sequence[float] | None = None) -> None:
         super().__init__(rig, centre)
@@ -34,11 +37,11 @@ class ExternalDriver(Driver):
 
     def silence(self, now: float) -> RigError | None:
         if self._camera is None:
-            return RigError(f"the mover does not answer {LOCATE_TOPIC} on {POSE_TOPIC}", POSE_TOPIC)
+            return RigError(f"a stop (no poses) on {GOAL_TOPIC} gets no answer on {POSE_TOPIC}", POSE_TOPIC)
         return None
 
     def wait(self, now: float) -> Command:
-        return Command(locate=True)
+        return Command(stop=True)
 
     def begin(self) -> None:
         self.viewpoint()

@@ -43,10 +43,8 @@ class Hardware:
 
     def ready_rig(self) -> Rig:
         """The rig within its described limits. Raises RigError while a peer that it needs is missing."""
-        for publisher in (link.publisher for link in self.links):
-            if not publisher.get_subscription_count():
-                cause = likely_cause(self._node, publisher.topic, publisher.msg_type, publishing=True)
-                raise RigError(f"no controller takes commands: {cause}")
+        for link in self.links:
+            link.check()
         if self._urdf and self._rig.joints:
             self.links[-1].rig = replace(self._rig, joints=described(self._rig.joints, self._urdf))
             return self.links[-1].rig

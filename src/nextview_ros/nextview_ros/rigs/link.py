@@ -8,7 +8,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from nextview.rigs.config import Rig
-from nextview.rigs.driver import Command
+from nextview.rigs.driver import Command, RigError
 
 
 class Feed(NamedTuple):
@@ -34,6 +34,12 @@ class Link(ABC):
     def __init__(self, node: Node, rig: Rig, topic: str, kind: Any, feeds: list[Feed]) -> None:
         self.node, self.rig, self.feeds = node, rig, feeds
         self.publisher = node.create_publisher(kind, topic, 10)
+
+    def check(self) -> None:
+        """Raise RigError unless the peer takes commands."""
+        if not self.publisher.get_subscription_count():
+            cause = likely_cause(self.node, self.publisher.topic, self.publisher.msg_type, publishing=True)
+            raise RigError(f"no controller takes commands: {cause}")
 
     @abstractmethod
     def send(self, command: Command) -> None:
