@@ -6,7 +6,7 @@ services:
       context: ..
       dockerfile: docker/Dockerfile
     init: true
-    shm_size: 512m # Fast DDS carries images in shared memory.
+    shm_size: 512m # For the shared memory of Fast DDS.
     environment: # ROS and Gazebo traffic stays in the container.
       ROS_AUTOMATIC_DISCOVERY_RANGE: LOCALHOST
       GZ_IP: 127.0.0.1

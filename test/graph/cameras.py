@@ -16,6 +16,24 @@ from nextview import render
 from nextview_ros.messages import fill, image_message
 
 TOPIC = "test_camera"
+ONE_FRAME = """
+import sys, time, cv2, rclpy
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+from nextview_ros.messages import image_message
+rclpy.init()
+node = rclpy.create_node("driver")
+publisher = node.create_publisher(Image, sys.argv[1], qos_profile_sensor_data)
+while not publisher.get_subscription_count():
+    time.sleep(0.01)
+print("matched", flush=True)
+picture = cv2.imread(input())
+publisher.publish(image_message(picture, Header(stamp=node.get_clock().now().to_msg())))
+print("sent", flush=True)
+sys.stdin.read()
+"""
+"""A best-effort driver with the default transports of ROS, which sends the one picture whose path it is told."""
 FIGURES = render.toy_figures()
 
 
@@ -51,6 +69,7 @@ class Habits:
     stamp: object = lambda exposed, now: exposed
     frozen: str = ""
     """"frame" repeats the last message, and "picture" stamps it afresh."""
+    mute: bool = False
 
 
 class Camera:
@@ -95,7 +114,9 @@ class Camera:
             if habits.frozen != "frame":
                 whole, part = divmod(habits.stamp(exposed, now), 1)
                 self._message.header.stamp = Time(sec=int(whole), nanosec=int(part * 1e9))
-            self._publisher(type(self._message), habits.reliable).publish(self._message)
+            publisher = self._publisher(type(self._message), habits.reliable)
+            if not habits.mute:
+                publisher.publish(self._message)
             self.sent += 1
 
     def _picture(self, pan, tilt):

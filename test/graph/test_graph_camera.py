@@ -1,12 +1,15 @@
 """What cameras do: cases with one running graph, whose camera node has its default lag."""
 
 import math
+import signal
+import subprocess
+import sys
 
 import cv2
 import numpy as np
 import psutil
 import pytest
-from cameras import FIGURES, TOPIC, Camera, compressed, framed, plain, raw
+from cameras import FIGURES, ONE_FRAME, TOPIC, Camera, compressed, framed, plain, raw
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from harness import RELAXED, Graph, failure, of, wait_for
 from nextview_msgs.action import Recognize
@@ -14,7 +17,7 @@ from nextview_msgs.msg import Error
 
 from nextview import render
 from nextview.files.decoding import decode_image
-from nextview_ros import topics
+from nextview_ros import topics, transport
 from nextview_ros.camera.node import LiveParameters
 
 PICTURE = framed(render.render(FIGURES["quiver"], math.pi, 0.1)[0], 256, 256)
@@ -26,7 +29,7 @@ def running(model_file):
     with Graph() as graph:
         graph.start_nodes(model_file, camera={"topic": TOPIC})
         graph.views, graph.diagnostics = graph.listen(topics.VIEW), graph.listen("/diagnostics", DiagnosticArray)
-        graph.camera = Camera(graph)
+        graph.camera, graph.motions = Camera(graph), graph.listen(topics.MOTION_RESULT)
         yield graph
         graph.camera.close()
 
@@ -75,6 +78,40 @@ def test_either_reliability_works_with_no_setting(live, reliable):
     assert_recognises(live, reliable=reliable, encode=lambda image: plain(framed(image, 640, 480)))
 
 
+@pytest.mark.skipif(bool(transport.bottleneck()), reason=transport.bottleneck())
+def test_one_best_effort_1080p_frame_reaches_a_camera_node_that_is_kept_from_running(live, tmp_path):
+    """As on a busy machine. Through the sender's default shared memory, most of the frame would be overwritten."""
+    live.set("camera", lag=0)
+    live.camera.behave(reliable=False, mute=True)
+    cv2.imwrite(path := str(tmp_path / "frame.bmp"), framed(PICTURE, 1920, 1080))
+    command, moves = [sys.executable, "-c", ONE_FRAME, f"{live.namespace}/{TOPIC}"], len(live.motions)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as driver:
+        try:
+            wait_for(lambda: live.node.count_publishers(TOPIC) == 2 and not live.node.count_subscribers(TOPIC))
+            goal = live.client.send(Recognize, max_views=1)
+            wait_for(lambda: len(live.motions) > moves, "the first move")
+            assert driver.stdout.readline() == "matched\n"
+            for _ in range(3):  # Time for the camera node to learn of the driver and the move.
+                live.wait_alive("camera")
+            live.processes["camera"].send_signal(signal.SIGSTOP)
+            print(path, file=driver.stdin, flush=True)
+            assert driver.stdout.readline() == "sent\n"
+            live.processes["camera"].send_signal(signal.SIGCONT)
+            assert goal.result().estimate.name.startswith("quiver")
+        finally:
+            live.processes["camera"].send_signal(signal.SIGCONT)
+            driver.kill()
+
+
+def test_small_socket_buffers_are_named_and_a_profile_of_the_users_is_left_alone(tmp_path, monkeypatch):
+    (limit := tmp_path / "rmem_max").write_text("212992\n")
+    assert "is 212992 bytes" in transport.bottleneck(limit) and "sysctl -w" in transport.bottleneck(limit)
+    limit.write_text(str(transport.ROOM))
+    assert transport.profile() and not transport.bottleneck(limit)
+    monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", "mine.xml")
+    assert not transport.profile() and "of your own" in transport.bottleneck(limit)
+
+
 @pytest.mark.parametrize("stamp", [lambda exposed, now: exposed, lambda exposed, now: now], ids=["exposure", "sending"])
 def test_frames_that_lag_300_ms_are_never_fused(live, stamp):
     assert_recognises(live, lag=0.3, stamp=stamp)
@@ -96,7 +133,7 @@ def test_useless_stamps_work_and_are_reported(live, stamp, words):
 @pytest.mark.parametrize("frozen", ["frame", "picture"])
 def test_a_camera_that_freezes_during_a_move_is_never_fused(live, frozen):
     live.camera.behave()
-    live.set("camera", frame_timeout=3)
+    live.set("camera", frame_timeout=2)
     goal = live.client.send(Recognize, lambda _: live.camera.change(frozen=frozen))
     error = failure(goal.result, Error.CAMERA)
     assert TOPIC in error and "frozen" in error
@@ -184,7 +221,7 @@ def test_1080p_leaves_no_queue_and_no_subscription(live):
 
 def test_a_compressed_topic_gives_the_answer_of_bgr8_and_a_corrupt_jpeg_is_refused(live, from_bgr8):
     """The last in the file, since it leaves the camera node on another topic."""
-    live.start("camera", {"topic": f"{TOPIC}/compressed", "frame_timeout": 3, **RELAXED})
+    live.start("camera", {"topic": f"{TOPIC}/compressed", "frame_timeout": 2, **RELAXED})
     live.wait_alive("camera")
     jpeg = compressed(PICTURE, ".jpg", "jpg")
     del jpeg.data[900:]

@@ -1,11 +1,14 @@
 """Running nodes as a process: one thread each, one line for bad input, and an orderly stop on a signal."""
 
+import ctypes
+import gc
+import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import rclpy
 from rclpy.clock import Clock, ClockType
@@ -15,11 +18,14 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.timer import Timer
 
 from nextview.errors import InputError
+from nextview_ros import transport
 from nextview_ros.parameters import refuse_unknown
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 LINGER = 0.3
 """Seconds for last messages, such as a stop command, to leave before the process does."""
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+"""The numbers of these options of mallopt(3)."""
 
 
 def every(node: Node, seconds: float, callback: Callable[[], object]) -> Timer:
@@ -79,6 +85,7 @@ def ros_process() -> Iterator[threading.Event]:
 
 
 def _start_ros() -> None:
+    os.environ.update(transport.profile())
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:  # Bad ROS arguments, or a parameter file that is not YAML.
@@ -96,11 +103,24 @@ def abandonable(status: int = 0) -> Iterator[None]:
             signal.signal(number, handler)
 
 
+def settle_memory() -> None:
+    """Keep pauses out of a step: reuse freed memory, and spare the collector all that has been imported.
+
+    rclpy copies a frame three times. By default glibc gives each copy new pages, which costs more than the copying.
+    """
+    with suppress(AttributeError):  # Not every C library has it.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(M_TRIM_THRESHOLD, 64 << 20)
+    gc.freeze()
+
+
 def run(*makers: Callable[[], Node]) -> int:
     """Make the nodes, and spin them until a signal comes or one sets its `done` attribute. Returns the exit status.
 
     A node's `close` method, if it has one, is then called in its own thread, while it can still publish.
     """
+    settle_memory()
     with ros_process() as stop:
         with abandonable():
             nodes = [make() for make in makers]

@@ -25,6 +25,8 @@ from nextview_ros.process import every, run
 
 VISIBLE_MOVE = 0.03
 """A move of this many radians changes any picture but a blank one."""
+SAMPLE_ROWS = 36
+"""About so many rows of a picture are compared with the one before the move."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,8 @@ class CameraNode(Follower):
         except InputError as error:
             self.report("frames", f"refused a frame from {self.source.name}: {error}", DiagnosticStatus.WARN)
             return str(error)
-        sample = image[::7, ::7].copy()
+        stride = max(min(image.shape[:2]) // SAMPLE_ROWS, 1)
+        sample = image[::stride, ::stride].copy()
         moved = max(abs(self.motion.azimuth), abs(self.motion.elevation)) > VISIBLE_MOVE
         if moved and np.array_equal(sample, self.taken) and np.ptp(sample, axis=(0, 1)).max() > 8:
             return "the picture is frozen: it is the same as before the move"

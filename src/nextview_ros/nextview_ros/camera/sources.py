@@ -15,6 +15,7 @@ from nextview.errors import InputError
 from nextview.files.decoding import decode
 from nextview.geometry import Array
 from nextview_ros.process import every
+from nextview_ros.transport import bottleneck
 
 IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 
@@ -43,7 +44,7 @@ class Source(Protocol):
 def image_subscription(node: Node, topic: str, callback: Callable[[Any], None]) -> Any:
     """A subscription that suits the topic's publishers; None if there are none. It keeps only the newest frame.
 
-    It is reliable wherever they allow it, since a best-effort reader loses most large frames.
+    It is reliable wherever they allow it, since a frame is otherwise lost with any one of its packets.
     """
     publishers = [each for each in node.get_publishers_info_by_topic(topic) if each.topic_type in IMAGE_TYPES]
     if not publishers:
@@ -63,12 +64,9 @@ def why_silent(node: Node, topic: str) -> str:
         return f"nothing publishes it: start the camera's driver, or name its topic{advice}"
     if publishers[0].topic_type not in IMAGE_TYPES:
         return f"it is a {publishers[0].topic_type}, not an Image or a CompressedImage"
-    if publishers[0].qos_profile.reliability != ReliabilityPolicy.RELIABLE:
-        return (
-            "its best-effort frames are lost: use a reliable or compressed topic, or start it with config/fastdds.xml"
-        )
-    causes = "is the camera unplugged, the simulation paused, or a frame too large (see config/fastdds.xml)?"
-    return f"its publisher {publishers[0].node_name} sends nothing that arrives: {causes}"
+    silent = f"its publisher {publishers[0].node_name} sends nothing that arrives"
+    causes = "is the camera unplugged, the simulation paused, or the network or this machine overloaded?"
+    return f"{silent}: {causes} If it does publish, {cause}" if (cause := bottleneck()) else f"{silent}: {causes}"
 
 
 class TopicSource:

@@ -9,7 +9,7 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from nextview_msgs.action import Recognize, Teach
-from nextview_msgs.msg import Episode, Error, Heartbeat
+from nextview_msgs.msg import Belief, Episode, Error, Heartbeat
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.task import Future
 
@@ -53,7 +53,7 @@ class PlannerNode(GraphNode):
         self._episodes, self.actions = self.publisher(topics.EPISODE), self.publisher(topics.VIEW_ACTION)
         self.subscribe(topics.STATUS, self._on_status)
         self.subscribe(topics.MOTION_RESULT, self._deliver)
-        self.subscribe(topics.BELIEF, self._deliver)
+        self.subscribe(topics.BELIEF, self._on_belief)
         every(self, BEAT, self._tick)
         self._servers = [self._server(Recognize, recognize), self._server(Teach, teach)]
         self.announce(Episode(), Episode.IDLE)
@@ -122,6 +122,10 @@ class PlannerNode(GraphNode):
     def _deliver(self, item: Any) -> None:
         if self.run is not None and item is not None:
             self.run.inbox.put(item)
+
+    def _on_belief(self, belief: Belief) -> None:
+        if self.run is not None:
+            self.run.hurry(belief)
 
     def _on_status(self, heartbeat: Heartbeat) -> None:
         self.peers.hear(heartbeat)

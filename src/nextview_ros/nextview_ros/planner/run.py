@@ -1,6 +1,7 @@
 """One episode, as straight-line code on a thread of its own: open it, command a move, wait for the answer."""
 
 import math
+import threading
 import time
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 MUSTER = 30.0
 """Seconds that a goal waits for nodes that have not been heard yet."""
+HEAD_START = 0.02
+"""The most seconds for which the node's thread stands back while the goal's thread answers a belief."""
 
 
 class Run:
@@ -28,6 +31,13 @@ class Run:
         self.episode = Episode(id=episode_id)
         self.members: dict[str, str] = {}
         """The instance of each node that takes part, while the episode runs."""
+        self._waiting = threading.Event()
+
+    def hurry(self, message: Any) -> None:
+        """Deliver a message that the rig is waiting on. Two busy threads would take turns at Python's one lock."""
+        self._waiting.clear()
+        self.inbox.put(message)
+        self._waiting.wait(HEAD_START)
 
     def open(self, roles: tuple[str, ...], **fields: Any) -> None:
         """Wait for these nodes, and publish the Episode with these fields."""
@@ -54,6 +64,7 @@ class Run:
         The motion node bounds the move itself. From its result on, the other nodes have `step_timeout`.
         """
         timeout, patience = self.node.options.step_timeout, math.inf
+        self._waiting.set()
         while (message := self._next(min(deadline, patience))) is not None:
             if (message.episode, message.step) != (self.id, self.step):
                 continue
@@ -68,6 +79,7 @@ class Run:
 
     def end(self, error: Error | None = None) -> None:
         """Publish the last Episode, which stops the rig."""
+        self._waiting.set()
         if self.episode.state in (Episode.IDLE, Episode.RUNNING):
             self.members, self.episode.error = {}, error or Error()
             self.node.announce(self.episode, Episode.FAILED if self.episode.error.code else Episode.FINISHED)

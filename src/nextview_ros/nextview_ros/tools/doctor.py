@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import rclpy
+from nextview_msgs.msg import Episode
 from rclpy.node import Node
 from rclpy.qos import ReliabilityPolicy
 
@@ -18,21 +19,26 @@ from nextview.limits import Reach
 from nextview.rigs.config import load_rig
 from nextview.rigs.driver import RigError
 from nextview.rigs.pilot import Pilot
+from nextview_ros import topics
 from nextview_ros.camera.freshness import clock_problem
 from nextview_ros.camera.sources import TopicSource, VideoSource
 from nextview_ros.launcher import rig_path
 from nextview_ros.messages import seconds
 from nextview_ros.rigs.hardware import Hardware
 from nextview_ros.tools.command import execute, parser_for
+from nextview_ros.transport import bottleneck
 
 Findings = Iterator[tuple[str, str]]
 """Each is "ok", "warn" or "FIX", and a line of text."""
+DISCOVERY = 2.0
+"""Seconds in which a running planner is found."""
 
 
 class Doctor:
     def __init__(self, node: Node, args: argparse.Namespace, stop: threading.Event) -> None:
         self.node, self.args, self.stop = node, args, stop
-        self.band = (-math.pi / 2, math.pi / 2)
+        self.band, self.episodes = (-math.pi / 2, math.pi / 2), [Episode()]
+        node.create_subscription(Episode, topics.EPISODE.name, self.episodes.append, topics.EPISODE.qos)
 
     def now(self) -> float:
         return self.node.get_clock().now().nanoseconds / 1e9
@@ -45,6 +51,12 @@ class Doctor:
                 return False
             rclpy.spin_once(self.node, timeout_sec=0.05)
         return True
+
+    def episode_runs(self) -> bool:
+        """Listens for a while, since a planner may be discovered later than the rig."""
+        until = time.monotonic() + DISCOVERY
+        self.listen(lambda: time.monotonic() > until)
+        return self.episodes[-1].state == Episode.RUNNING
 
     def model(self) -> Findings:
         model = nextview.load(self.args.model)
@@ -73,8 +85,9 @@ class Doctor:
         publishers = [] if self.args.video else self.node.get_publishers_info_by_topic(source.name)
         if len(publishers) > 1:
             yield "FIX", f"{len(publishers)} publishers share {source.name}: give each camera a topic of its own"
-        if any(each.qos_profile.reliability != ReliabilityPolicy.RELIABLE for each in publishers):
-            yield "warn", "best effort loses large frames: publish reliably or compressed, or use config/fastdds.xml"
+        lossy = any(each.qos_profile.reliability != ReliabilityPolicy.RELIABLE for each in publishers)
+        if lossy and (cause := bottleneck()):
+            yield "warn", f"best-effort frames may be lost: {cause}"
         stamps = [seconds(frame.header) for _, frame in frames]
         if problem := clock_problem(
             stamps[-1], min(now - stamp for (now, _), stamp in zip(frames, stamps, strict=True))
@@ -90,10 +103,13 @@ class Doctor:
             self.listen(lambda: _passes(hardware.ready_rig))
             pilot = Pilot(hardware.ready_rig(), Reach(self.band))
             yield "ok", f"a controller listens on {', '.join(link.publisher.topic_name for link in hardware.links)}"
+            if rig.mover and self.episode_runs():
+                yield "warn", "the mover's answer to a stop is not checked while an episode runs"
+                return
             hardware.listen(lambda feed, message: feed.hear(pilot.driver, self.now(), message))
 
             def heard() -> bool:
-                if rig.mover:  # It says where it is only when asked.
+                if rig.mover:  # It says where it is only in answer to a stop.
                     hardware.send(pilot.driver.wait(self.now()))
                 return not pilot.driver.silence(self.now())
 
@@ -106,7 +122,8 @@ class Doctor:
             raise InputError(hardware.explain(error)) from None
         band, sector = pilot.driver.reach()
         pans = f"pans of {_degrees(sector)}" if math.isfinite(sector[0]) else "any pan"
-        yield "ok", f"its feedback arrives, and it reaches elevations of {_degrees(band)}, and {pans}"
+        answers = "it answers a stop" if rig.mover else "its feedback arrives"
+        yield "ok", f"{answers}, and it reaches elevations of {_degrees(band)}, and {pans}"
 
 
 def _passes(check: Callable[[], object]) -> bool:
