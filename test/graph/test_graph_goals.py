@@ -16,7 +16,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from nextview.files.decoding import decode_image
 from nextview.geometry import direction, wrap
-from nextview_ros import topics
+from nextview_ros import annotation, topics
 from nextview_ros.launcher import rig_path
 
 
@@ -47,7 +47,7 @@ def test_nothing_moves_until_a_goal_is_sent_and_doctor_finds_no_fault(live, mode
 def test_doctor_names_each_fault_and_moves_nothing(live, tmp_path):
     rig, commands = tmp_path / "rig.yaml", len(live.commands)
     rig.write_text(rig_path("loopback").read_text().replace("joint: tilt", "joint: tlit"))
-    status, said = live.run("doctor", "--model", rig, "--rig", rig, "--camera", "image_rwa", "--wait", 4)
+    status, said = live.run("doctor", "--model", rig, "--rig", rig, "--camera", "image_rwa", "--wait", 2)
     faults = [line for line in said.splitlines() if line.startswith("FIX")]
     assert status == 1 and len(faults) == 3, said
     assert f"{live.namespace}/image_raw" in faults[1] and "tlit" in faults[2]
@@ -138,7 +138,18 @@ def test_markers_and_the_annotated_image_show_the_belief(live):
     assert np.dot([brightest.x, brightest.y, brightest.z], direction(estimate.azimuth, estimate.elevation)) > 0.98
     assert drawn["answer"].text.startswith("lamp") and drawn["particles"].points
     assert any(marker.type == Marker.ARROW and marker.points for array in arrays for marker in array.markers)
-    assert decode_image(pictures[-1]).shape == (384 + 5 * 22, 384, 3)
+
+    def bars():
+        return [(row == annotation.TAUGHT).all(axis=1).sum() for row in decode_image(pictures[-1])[annotation.SIDE :]]
+
+    assert wait_for(lambda: max(bars()) > 0.98 * np.ptp(annotation.BARS), "a full bar")
+
+
+def test_a_long_name_stays_clear_of_the_bars():
+    view, names = np.zeros((192, 192, 3), np.uint8), ("cup", "Gießkanne, grün, " * 9, "杯" * 40)
+    short, *long = (annotation.annotate(view, 1, [(name, 0.5), ("unknown", 0.5)]) for name in names)
+    for picture in long:
+        assert 0 < np.flatnonzero((picture != short).any(axis=(0, 2))).max() < annotation.BARS[0]
 
 
 @pytest.mark.skipif(not find_spec("vision_msgs"), reason="vision_msgs is not installed")

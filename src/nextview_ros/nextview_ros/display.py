@@ -3,7 +3,6 @@
 from importlib.util import find_spec
 from typing import Any
 
-import cv2
 import numpy as np
 from nextview_msgs.msg import Belief, View, ViewAction
 from sensor_msgs.msg import Image
@@ -14,13 +13,11 @@ from nextview.files.decoding import decode_image
 from nextview.geometry import Move
 from nextview.pictures.steps import likeliest, percent
 from nextview_ros import topics
+from nextview_ros.annotation import annotate
 from nextview_ros.markers import belief_markers, next_view_marker
 from nextview_ros.messages import image_message
 from nextview_ros.node import Follower
 from nextview_ros.process import run
-
-SIDE, ROW = 384, 22
-"""Pixels: the annotated view's side, and the height of each probability's bar below it."""
 
 
 class DisplayNode(Follower):
@@ -46,7 +43,7 @@ class DisplayNode(Follower):
 
     def on_view(self, view: View) -> None:
         self.view = view
-        self.annotate()
+        self.show_view()
 
     def on_action(self, action: ViewAction) -> None:
         self.action = action
@@ -62,7 +59,7 @@ class DisplayNode(Follower):
                 wire.read_belief(belief), np.reshape(belief.particles, (-1, 4)), f"{name} {percent(share)}"
             )
             self.markers.publish(MarkerArray(markers=drawn))
-        self.annotate()
+        self.show_view()
         self.point_ahead()
 
     def point_ahead(self) -> None:
@@ -72,19 +69,12 @@ class DisplayNode(Follower):
             landing = reach.land(belief.pan, message.motion.view_elevation, Move(action.azimuth, action.elevation))
             self.markers.publish(MarkerArray(markers=[next_view_marker(belief, landing.move)]))
 
-    def annotate(self) -> None:
+    def show_view(self) -> None:
         if not (self.view and self.belief and self.view.step == self.belief.step):
             return
         if self.annotated.get_subscription_count():
-            rows = [cv2.resize(decode_image(self.view.image), (SIDE, SIDE))]
-            for name, share in _shares(self.belief):
-                rows.append(np.full((ROW, SIDE, 3), 40, np.uint8))
-                rows[-1][1:, : round(share * SIDE)] = (170, 100, 30)
-                text = f"{percent(share)}  {name}"
-                cv2.putText(
-                    rows[-1], text, (6, ROW - 6), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255), 1, cv2.LINE_AA
-                )
-            self.annotated.publish(image_message(np.vstack(rows), self.view.header))
+            picture = annotate(decode_image(self.view.image), self.view.step + 1, _shares(self.belief))
+            self.annotated.publish(image_message(picture, self.view.header))
 
 
 def _shares(belief: Belief) -> list[tuple[str, float]]:
