@@ -12,7 +12,6 @@
   <exec_depend>nextview_ros</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <test_depend>launch_testing</test_depend>
-  <test_depend>launch_testing_ament_cmake</test_depend>
 
   <export>
     <build_type>ament_cmake</build_type>
