@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from importlib.util import find_spec
 
 import numpy as np
@@ -73,6 +74,19 @@ def test_the_command_prints_each_step_and_saves_a_picture(live, tmp_path):
     status, said = live.run("recognize", "--picture", tmp_path / "episode.png")
     assert status == 0 and "view  1:" in said and "view  2:" in said and "recognized lamp" in said, said
     assert (tmp_path / "episode.png").stat().st_size > 10_000
+
+
+def test_an_answer_that_comes_while_its_request_is_still_being_sent_is_not_lost(live, monkeypatch):
+    """rclpy notes a request only after sending it, and a busy machine can stall a thread between the two."""
+
+    class Stalling(dict):
+        def __setitem__(self, key, value):
+            time.sleep(0.3)
+            super().__setitem__(key, value)
+
+    monkeypatch.setattr(live.client._actions[Recognize], "_pending_goal_requests", Stalling())
+    monkeypatch.setattr(live.client, "connect_timeout", 15)
+    assert live.client.recognize(max_views=1).views == 1
 
 
 def test_the_goal_limits_candidates_views_and_time(live):

@@ -9,6 +9,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from typing import Any, Self
 
 import rclpy
@@ -76,7 +77,7 @@ class Client:
         self.connect(action)
         planner = self._planner
         relay = on_feedback and (lambda message: on_feedback(message.feedback))
-        sent = self._actions[action].send_goal_async(fill(action.Goal(), goal), relay)
+        sent = self.request(self._actions[action].send_goal_async, fill(action.Goal(), goal), relay)
         handle = self.wait(sent, planner, timeout=self.connect_timeout)
         if not handle.accepted:
             raise GoalFailed(Error.BAD_GOAL, "the planner is busy with another goal")
@@ -94,6 +95,21 @@ class Client:
                 where = f"the namespace {self.node.get_namespace()}, ROS domain {self._context.get_domain_id()}"
                 raise GoalFailed(Error.PEER, f"no planner answered within {self.connect_timeout:g} s in {where}")
             time.sleep(0.02)
+
+    def request(self, send: Callable[..., Any], *arguments: Any) -> Any:
+        """Call `send` in the node's thread. rclpy drops a reply that it takes while another thread is still sending."""
+        if threading.current_thread() is self._spinner or not self._spinner.is_alive():
+            return send(*arguments)
+        sent: Future[Any] = Future()
+
+        def task() -> None:
+            try:
+                sent.set_result(send(*arguments))
+            except Exception as error:
+                sent.set_exception(error)
+
+        self._spinner.executor.create_task(task)
+        return sent.result()
 
     def wait(
         self, future: Any, planner: str, on_stop: Callable[[], object] | None = None, timeout: float = math.inf
@@ -129,13 +145,13 @@ class Goal:
 
     def __init__(self, client: Client, handle: Any, planner: str) -> None:
         self._client, self._handle, self._planner, self._canceled = client, handle, planner, False
-        self._result = handle.get_result_async()
+        self._result = client.request(handle.get_result_async)
 
     def cancel(self) -> None:
         """Ask for the rig to stop. `result` then raises GoalFailed with the code CANCELED."""
         if not self._canceled:
             self._canceled = True
-            self._handle.cancel_goal_async()
+            self._client.request(self._handle.cancel_goal_async)
 
     def result(self) -> Any:
         """Wait for the action's result, or raise GoalFailed."""
