@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from math import degrees, radians
 
 import numpy as np
@@ -20,18 +21,33 @@ from nextview_ros import topics
 pytestmark = pytest.mark.usefixtures("gazebo")
 
 
-@pytest.mark.parametrize(("robot", "toy"), [("gantry", "lamp"), ("base", "quiver")])
-def test_each_robot_names_a_figure_that_it_knows_from_its_mesh(robot, toy, tmp_path):
-    options = ["--robots", robot, "--toys", toy, "--pictures", tmp_path]
-    run = subprocess.run([sys.executable, "-m", "nextview_gazebo.demo", *options], capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout + run.stderr
-    assert f"recognized {toy} (" in run.stdout and (tmp_path / f"{robot}_{toy}.png").exists()
+TOYS = {"gantry": "lamp", "base": "quiver"}
+
+
+@pytest.fixture(scope="module")
+def demos(gazebo, tmp_path_factory):
+    """A folder of pictures, and each robot's finished demo. They run side by side, as each keeps one core busy."""
+    folder = tmp_path_factory.mktemp("pictures")
+
+    def run(robot):
+        options = ["--robots", robot, "--toys", TOYS[robot], "--pictures", folder]
+        return subprocess.run([sys.executable, "-m", "nextview_gazebo.demo", *options], capture_output=True, text=True)
+
+    with ThreadPoolExecutor() as pool:
+        return folder, dict(zip(TOYS, pool.map(run, TOYS), strict=True))
+
+
+@pytest.mark.parametrize(("robot", "toy"), TOYS.items())
+def test_each_robot_names_a_figure_that_it_knows_from_its_mesh(demos, robot, toy):
+    folder, runs = demos
+    assert runs[robot].returncode == 0, runs[robot].stdout + runs[robot].stderr
+    assert f"recognized {toy} (" in runs[robot].stdout and (folder / f"{robot}_{toy}.png").exists()
 
 
 @pytest.fixture(scope="module")
 def gantry():
     with Graph() as graph:
-        start_world(graph, graph.node, "gantry", speed=2.0)
+        start_world(graph, graph.node, "gantry", speed=4.0)
         yield graph
 
 

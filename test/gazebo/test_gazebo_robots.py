@@ -16,8 +16,9 @@ from nextview_ros.launcher import rig_path
 @pytest.fixture(scope="module", params=["gantry", "base"])
 def robot(request, gazebo):
     with Conductor() as conductor:
-        start_world(conductor, conductor.node, request.param)
-        yield conductor.start_rig(rig_path(f"gazebo_{request.param}"), loopback=None, motion={"use_sim_time": True})
+        conductor.start_rig(rig_path(f"gazebo_{request.param}"), loopback=None, motion={"use_sim_time": True})
+        start_world(conductor, conductor.node, request.param, speed=2.0)
+        yield conductor
 
 
 def elevation(robot):

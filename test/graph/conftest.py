@@ -9,7 +9,8 @@ if find_spec("nextview_msgs") and find_spec("rclpy"):
     from nextview_ros.launcher import keep_local
 
     keep_local()
-    os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+    # The last two make each of some 200 processes start sooner.
+    os.environ.update(ROS_PYTHON_CHECK_FIELDS="1", OPENBLAS_NUM_THREADS="1", PYTHONDONTWRITEBYTECODE="")
 else:
     collect_ignore_glob = ["test_*.py"]
 

@@ -123,7 +123,7 @@ def test_a_video_file_is_a_camera_until_it_ends(graph, model_file, tmp_path):
     for _ in range(8):
         writer.write(picture)
     writer.release()
-    graph.start_nodes(model_file, camera={"video": path, "frame_timeout": 3})
+    graph.start_nodes(model_file, camera={"video": path, "frame_timeout": 2})
     estimate = graph.client.recognize(max_views=1)
     assert set(estimate.candidates) == {"quiver", "quiver_lamp"}
     assert abs(wrap(estimate.azimuth - np.pi)) < 0.2

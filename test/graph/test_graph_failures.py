@@ -14,7 +14,7 @@ from nextview import render
 from nextview_ros import topics
 from nextview_ros.launcher import rig_path
 
-WATCHFUL = {"peer_timeout": 3}
+WATCHFUL = {"peer_timeout": 2}
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def live(model_file, tmp_path_factory):
     """Its gantry is slow, so that a test can act during a move."""
     rig = tmp_path_factory.mktemp("rig") / "slow.yaml"
     rig.write_text(rig_path("loopback").read_text().replace("speed_deg: 540", "speed_deg: 25"))
-    with Graph(peer_timeout=4) as graph:
+    with Graph(peer_timeout=3) as graph:
         graph.joints, graph.beliefs = graph.listen("joint_states", JointState), graph.listen(topics.BELIEF)
         graph.results, graph.actions = graph.listen(topics.MOTION_RESULT), graph.listen(topics.VIEW_ACTION)
         graph.start_nodes(model_file, rig, planner={"planner": "sweep", **WATCHFUL}, motion=WATCHFUL)
@@ -76,7 +76,7 @@ def test_a_second_goal_is_refused_and_the_first_goes_on(live):
 
 def test_a_goal_out_of_time_stops_the_rig_and_is_ambiguous(live):
     start = pan(live)
-    estimate = live.client.recognize(max_seconds=3)
+    estimate = live.client.recognize(max_seconds=2)
     assert (estimate.outcome, estimate.views) == ("ambiguous", 1)
     assert_stops_short(live, start + live.actions[-1].azimuth)
 

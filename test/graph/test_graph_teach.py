@@ -24,7 +24,8 @@ def live(tmp_path_factory):
     with Graph() as graph:
         graph.model = tmp_path_factory.mktemp("taught") / "shelf.nextview"
         graph.table = graph.model.with_name("shelf.nextview.views") / "views.csv"
-        graph.start_nodes(graph.model, planner={"elevation_range_deg": [25, 25]}, camera={"frame_timeout": 3})
+        ring, camera = {"elevation_range_deg": [25, 25]}, {"frame_timeout": 2}
+        graph.start_nodes(graph.model, planner=ring, camera=camera)
         yield graph
 
 

@@ -78,7 +78,7 @@ def hosts():
 
 def test_episodes_survive_packet_loss_and_a_cut_link_stops_the_rig(hosts, model_file, tmp_path):
     (robot, desk), rig, track = hosts, tmp_path / "rig.yaml", tmp_path / "pan.txt"
-    rig.write_text(rig_path("loopback").read_text().replace("speed_deg: 540", "speed_deg: 90"))
+    rig.write_text(rig_path("loopback").read_text().replace("speed_deg: 540", "speed_deg: 120"))
 
     def pans():
         return [float(line) for line in track.read_text().split("\n")[:-1]]
@@ -100,11 +100,11 @@ def test_episodes_survive_packet_loss_and_a_cut_link_stops_the_rig(hosts, model_
 
     with Launcher() as nodes, track.open("w") as file:
         nodes.start("loopback", {"rig": rig, "object": "lamp"}, prefix=robot.prefix)
-        nodes.start("camera", {"lag": 0, "peer_timeout": 5}, prefix=robot.prefix)
-        nodes.start("motion", {"rig": rig, "peer_timeout": 5}, prefix=robot.prefix)
+        nodes.start("camera", {"lag": 0, "peer_timeout": 3}, prefix=robot.prefix)
+        nodes.start("motion", {"rig": rig, "peer_timeout": 3}, prefix=robot.prefix)
         nodes.start("features", {"model": model_file}, prefix=desk.prefix)
         nodes.start("fusion", {"model": model_file}, prefix=desk.prefix)
-        nodes.start("planner", {"model": model_file, "peer_timeout": 5}, prefix=desk.prefix)
+        nodes.start("planner", {"model": model_file, "peer_timeout": 3}, prefix=desk.prefix)
         watcher = subprocess.Popen([*robot.prefix, sys.executable, "-c", WATCH_PAN], stdout=file)
         try:
             assert_recognises()

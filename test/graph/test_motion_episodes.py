@@ -23,7 +23,7 @@ from nextview_ros.client import GoalFailed
 def gantry(model_file, tmp_path_factory):
     """All nodes but the planner, on a gantry with tight joint limits."""
     limits = {"pan": {"limits_deg": [-60, 100]}, "tilt": {"limits_deg": [20, 50]}}
-    path = quick_rig(tmp_path_factory.mktemp("rig"), "gantry", timeout=3, **limits)
+    path = quick_rig(tmp_path_factory.mktemp("rig"), "gantry", timeout=2, **limits)
     with Conductor() as graph:
         graph.beliefs = graph.listen(topics.BELIEF)
         yield graph.start_nodes(model_file, path, without=["planner"], loopback={"azimuth_deg": 40}).watch(path)
@@ -61,22 +61,25 @@ def robot(model_file, tmp_path_factory):
     """All five nodes on a mobile base."""
     path = quick_rig(tmp_path_factory.mktemp("rig"), "base", base={"reverse": True}, timeout=20)
     with Watched() as graph:
-        yield graph.start_nodes(model_file, path, planner={"peer_timeout": 4.0}, motion={"peer_timeout": 4.0}).watch(
-            path
-        )
+        yield graph.start_nodes(model_file, path, motion={"peer_timeout": 2.0}).watch(path)
 
 
 def test_a_base_stops_for_an_obstacle_and_the_planner_takes_a_view_that_it_can_reach(robot, toy_model):
     actions, name = robot.listen(topics.VIEW_ACTION), toy_model.names[0]
-    robot.set("loopback", object=name, azimuth_deg=90, slip=1.0)  # held, until the post stands in its way
-    goal = robot.client.send(Recognize)
+    robot.set("loopback", object=name, azimuth_deg=90)
+    robot.processes["fusion"].send_signal(signal.SIGSTOP)
+    try:
+        goal = robot.client.send(Recognize)
+        wait_for(lambda: robot.results, "the first view")
+        robot.set("loopback", silent=["scan"])  # This holds the base, until the post stands in its way.
+        heard = len(robot.odometry)
+        wait_for(lambda: len(robot.odometry) > heard + 20, "the last scan to grow old")
+    finally:
+        robot.processes["fusion"].send_signal(signal.SIGCONT)
     asked = wait_for(lambda: [action for action in list(actions) if action.step == 1], "the first move")[0]
     assert abs(asked.azimuth) > radians(15), "the first view should not show the object's marks"
     post = -math.pi / 2 + math.copysign(radians(40), asked.azimuth)
-    robot.set("loopback", obstacles_deg=[math.degrees(post)])
-    heard = len(robot.odometry)
-    wait_for(lambda: len(robot.odometry) > heard + 12, "some scans")
-    robot.set("loopback", slip=0.0)
+    robot.set("loopback", obstacles_deg=[math.degrees(post)], silent=[])
 
     estimate = goal.result().estimate
     blocked, *later = of(robot.results, asked.episode)[1:]

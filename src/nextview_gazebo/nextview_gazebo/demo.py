@@ -3,6 +3,7 @@
 import argparse
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -24,10 +25,11 @@ def play(robot: str, args: argparse.Namespace, stop: threading.Event) -> int:
     """The exit status for one robot's episodes."""
     print(f"The {robot}: teaching the four figures from their meshes, and starting Gazebo", flush=True)
     rng, answers = np.random.default_rng(abs(args.seed)), []
-    with Launcher() as launcher, Client(stop=stop, peer_timeout=15) as client:
-        nextview.teach(mesh_views(robot)).save(model := launcher.folder / "toys.nextview")
-        start_nodes(launcher, robot, model)
+    with Launcher() as launcher, Client(stop=stop, peer_timeout=15) as client, ThreadPoolExecutor() as pool:
+        start_nodes(launcher, robot, model := launcher.folder / "toys.nextview")
+        teaching = pool.submit(lambda: nextview.teach(mesh_views(robot)).save(model))
         start_world(launcher, client.node, robot)
+        teaching.result()
         for toy in args.toys:
             present(toy, rng)
             story = Story(client)
