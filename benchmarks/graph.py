@@ -8,13 +8,14 @@ Each prints its figures beside their targets, and saves them in benchmarks/resul
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
 import time
 from bisect import bisect
 from collections import Counter, defaultdict
+from functools import cache
+from multiprocessing import get_context
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "test" / "graph"))
@@ -25,28 +26,37 @@ import rclpy
 from cameras import FIGURES, framed, plain
 from harness import Graph, wait_for
 from nextview_msgs.action import Recognize
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image
 from trajectory_msgs.msg import JointTrajectory
 
 import nextview
 from nextview import render, wire
+from nextview.threads import one_thread
 from nextview_ros import topics
-from nextview_ros.client import GoalFailed
-from nextview_ros.launcher import NODES, config_path, keep_local, rig_path
+from nextview_ros.launcher import NODES, keep_local, rig_path
 from nextview_ros.messages import seconds
+from nextview_ros.process import settle_memory
 
 SHOWN = "quiver_lamp"
+COMMANDS = topics.Topic("joint_trajectory", JointTrajectory, QoSProfile(depth=50))
+PAUSE = 0.15
+"""Seconds: less than the quickest move takes."""
+loaded = cache(nextview.load)
 
 
+@one_thread  # Or idle BLAS threads would spin on, through the step that is timed.
 def picture(motion, size):
     return framed(render.render(FIGURES[SHOWN], motion.pan + 4.0, motion.view_elevation)[0], *size)
 
 
-def be_camera(namespace, *size):
+def be_camera(namespace, reliability, *size):
     """Publish at 30 Hz, rendering only when the rig has settled, so that the camera takes little of the two cores."""
     rclpy.init()
     node = rclpy.create_node("bench_camera", namespace=namespace)
-    publisher, latest = node.create_publisher(Image, "bench_image", 10), [plain(np.zeros((*size[::-1], 3), np.uint8))]
+    qos = QoSProfile(depth=5, reliability=ReliabilityPolicy.get_from_short_key(reliability))
+    publisher, latest = node.create_publisher(Image, "bench_image", qos), [plain(np.zeros((*size[::-1], 3), np.uint8))]
 
     def on_motion(motion):
         latest[0] = plain(picture(motion, size))
@@ -68,62 +78,88 @@ def load(graph, duration):
     return 100 * (sum(sum(node.cpu_times()[:2]) for node in nodes) - before) / duration
 
 
-def recognizer_steps(model, views, size):
-    """Seconds that the Recognizer takes from the same frames to its next move."""
-    for view in views:
-        if view.step == 0:
-            recognizer = nextview.Recognizer(model, elevation_range=tuple(view.motion.band))
-        frame, start = picture(view.motion, size), time.perf_counter()
-        recognizer.observe(frame, **wire.read_move(view.motion))
+def recognizer_steps(path, motions, size, pause):
+    """The seconds that the Recognizer takes from each frame of an episode to its next move, each after a pause."""
+    recognizer, taken = nextview.Recognizer(loaded(path), elevation_range=tuple(motions[0].band)), []
+    for motion, frame in [(motion, picture(motion, size)) for motion in motions]:
+        time.sleep(pause)
+        start = time.perf_counter()
+        recognizer.observe(frame, **wire.read_move(motion))
         recognizer.next_move()
-        yield time.perf_counter() - start
+        taken.append(time.perf_counter() - start)
+    return taken
 
 
-def time_steps(model, rig, size, episodes, environment):
-    """From a frame's stamp, which is when it is sent, to the arrival of the first joint command of the next move."""
-    with Graph(verbose=False) as graph:
-        commands, views, actions = [], graph.listen(topics.VIEW), graph.listen(topics.VIEW_ACTION)
-        graph.node.create_subscription(JointTrajectory, "joint_trajectory", lambda _: commands.append(time.time()), 50)
-        graph.start_nodes(model, rig, camera={"topic": "bench_image"})
-        command = [sys.executable, __file__, "camera", graph.namespace, *map(str, size)]
-        camera = subprocess.Popen(command, env=os.environ | environment)
+def time_steps(path, rig, size, reliability, steps, watched=()):
+    """From a frame's stamp, set before the camera hands it to ROS, to the sending of the next move's first command.
+
+    A machine's speed drifts, so the Recognizer repeats each episode straight after it, in two other processes. The
+    target is judged against its best: no pause between steps, and the nodes' allocator settings. The plain one has
+    neither. The `watched` topics give the time of more hops, but listening to them slows the graph.
+    """
+    chain = (*watched, topics.BELIEF, topics.VIEW_ACTION)
+    times, plainly, at_best, pool = [], [], [], get_context("spawn").Pool
+    with Graph(verbose=False) as graph, pool(1) as ordinary, pool(1, settle_memory) as tuned:
+        heard = defaultdict(list)
+        for topic in (*chain, COMMANDS):
+            graph.node.create_subscription(topic.type, topic.name, keeper(heard[topic.name]), topic.qos, raw=True)
+        graph.start_nodes(path, rig, camera={"topic": "bench_image"})
+        camera = subprocess.Popen([sys.executable, __file__, "camera", graph.namespace, reliability, *map(str, size)])
         try:
             wait_for(lambda: graph.node.count_publishers("bench_image"))
-            warm_up = graph.client.send(Recognize).result().episode
-            for _ in range(episodes):
-                graph.client.recognize()
+            graph.client.recognize()
+            while len(times) < steps:
+                result, motions = graph.client.send(Recognize).result(), []
+                sent = [sendings(topic, heard[topic.name], result.episode) for topic in chain]
+                commands = [when for when, _ in heard[COMMANDS.name]]
+                for step in range(result.estimate.views - 1):
+                    *hops, (believed, belief), (asked, _) = *(each[step] for each in sent[:-1]), sent[-1][step + 1]
+                    commanded = commands[bisect(commands, asked)]
+                    times.append([seconds(belief.header), *(when for when, _ in hops), believed, asked, commanded])
+                    motions.append(belief.motion)
+                if motions:
+                    plainly += ordinary.apply(recognizer_steps, (path, motions, size, PAUSE))
+                    tuned.apply(recognizer_steps, (path, motions[:1], size, 0))  # Warms the caches.
+                    at_best += tuned.apply(recognizer_steps, (path, motions, size, 0))
             time.sleep(3)
-            idle = load(graph, 10)
+            idle = load(graph, 5)
         finally:
             camera.kill()
             camera.wait()
-    asked = {(action.episode, action.step - 1): seconds(action.header) for action in actions}
-    views = [view for view in views if (view.episode, view.step) in asked and view.episode != warm_up]
-    graph_ms = [1e3 * (commands[bisect(commands, asked[v.episode, v.step])] - seconds(v.header)) for v in views]
-    own_ms = 1e3 * np.array(list(recognizer_steps(nextview.load(model), views, size)))
+    hops, names = 1e3 * np.diff(times), [topic.name for topic in (*chain, COMMANDS)]
     return {
-        "steps": len(views),
-        "median_ms": np.median(graph_ms),
-        "p99_ms": np.percentile(graph_ms, 99),
-        "recognizer_median_ms": np.median(own_ms),
+        "steps": len(hops),
+        "median_ms": np.median(hops.sum(axis=1)),
+        "p99_ms": np.percentile(hops.sum(axis=1), 99),
+        "recognizer_median_ms": 1e3 * np.median(at_best),
+        "plain_recognizer_median_ms": 1e3 * np.median(plainly),
+        "hop_medians_ms": dict(zip(names, np.median(hops, axis=0), strict=True)),
         "idle_percent": idle,
     }
 
 
-def latency(model, rig, episodes):
-    figures, profile = {}, {"FASTRTPS_DEFAULT_PROFILES_FILE": str(config_path("fastdds.xml"))}
-    for transport, environment in (("config/fastdds.xml", profile), ("its default transport", {})):
+def sendings(topic, kept, episode):
+    """Take an episode's messages out of what a keeper has kept. Gives each step's time and message."""
+    messages = [(when, deserialize_message(data, topic.type)) for when, data in kept]
+    kept.clear()
+    return {message.step: (when, message) for when, message in messages if message.episode == episode}
+
+
+def keeper(kept):
+    """A callback that keeps each message with the time at which it was sent."""
+    return lambda data, info: kept.append((info["source_timestamp"] / 1e9, data))
+
+
+def latency(model, rig, args):
+    figures, watched = {}, (topics.VIEW, topics.OBSERVATION) if args.hops else ()
+    for reliability in ("reliable", "best_effort"):
         sizes = ((640, 480), (1920, 1080))
-        try:
-            small, large = (time_steps(model, rig, size, episodes or 100, environment) for size in sizes)
-        except GoalFailed as error:
-            figures[transport] = {"failed": str(error)}
-            print(f"The camera with {transport}: FAILED, {error}")
-            continue
-        figures[transport] = {"640x480": small, "1920x1080": large}
+        small, large = (time_steps(model, rig, size, reliability, args.steps, watched) for size in sizes)
+        figures[reliability] = {"640x480": small, "1920x1080": large}
         over = small["median_ms"] - small["recognizer_median_ms"]
-        print(f"The camera with {transport}")
+        print(f"A {reliability} camera, with the default transports of ROS")
         print(f"  640x480: median {small['median_ms']:.1f} ms, {over:.1f} over the Recognizer's step (target: 10)")
+        print(f"  640x480: {small['median_ms'] - small['plain_recognizer_median_ms']:.1f} over a plain Recognizer's")
         print(f"  640x480: 99th percentile {small['p99_ms']:.1f} ms of {small['steps']} steps (target: 60)")
         print(f"  1080p at 30 Hz: {large['median_ms'] - small['median_ms']:.1f} ms more (target: 15)")
         print(f"  idle beside that camera: {large['idle_percent']:.1f}% of one core (target: 10)", flush=True)
@@ -135,9 +171,9 @@ def footprint(graph):
     return {name: {"mb": node.memory_info().rss / 1e6, "threads": node.num_threads()} for name, node in nodes.items()}
 
 
-def soak(model, rig, episodes):
+def soak(model, rig, args):
     """Every topic must carry each episode's steps 0, 1, 2... once, in order, with no other episode's between."""
-    episodes, names, outcomes, expected, heard = episodes or 1000, list(FIGURES), Counter(), [], defaultdict(list)
+    episodes, names, outcomes, expected, heard = args.episodes, list(FIGURES), Counter(), [], defaultdict(list)
     chain = (topics.VIEW_ACTION, topics.MOTION_RESULT, topics.VIEW, topics.OBSERVATION, topics.BELIEF)
     with Graph(verbose=False) as graph:
         for topic in chain:
@@ -173,10 +209,12 @@ def soak(model, rig, episodes):
 
 def main():
     if sys.argv[1:2] == ["camera"]:
-        return be_camera(sys.argv[2], *map(int, sys.argv[3:]))
+        return be_camera(*sys.argv[2:4], *map(int, sys.argv[4:]))
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=("latency", "soak"))
-    parser.add_argument("--episodes", type=int, help="By default, 100 for each camera, and 1,000 for the soak")
+    parser.add_argument("--episodes", type=int, default=1000, help="Of the soak")
+    parser.add_argument("--steps", type=int, default=100, help="The fewest that are timed for each camera")
+    parser.add_argument("--hops", action="store_true", help="Time the camera and features nodes apart, too")
     parser.add_argument("--model", type=Path, help="A model of the toy figures; by default, one is taught")
     parser.add_argument("--results", type=Path, default=Path(__file__).parent / "results")
     args = parser.parse_args()
@@ -186,7 +224,7 @@ def main():
         if not args.model:
             nextview.teach(render.toy_views()).save(model)
         rig.write_text(rig_path("loopback").read_text().replace("540", "3000").replace("360", "3000"))
-        figures = {"latency": latency, "soak": soak}[args.what](model, rig, args.episodes)
+        figures = {"latency": latency, "soak": soak}[args.what](model, rig, args)
     args.results.mkdir(exist_ok=True)
     (args.results / f"graph-{args.what}.json").write_text(json.dumps(figures, indent=1) + "\n")
     return None
