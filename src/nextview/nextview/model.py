@@ -13,6 +13,7 @@ from nextview.geometry import Array
 from nextview.knowledge import storage
 from nextview.knowledge.derived import Knowledge
 from nextview.knowledge.gallery import Gallery
+from nextview.memory import reuse_pages
 from nextview.threads import one_thread
 from nextview.views import Source
 
@@ -21,6 +22,7 @@ class Model:
     """Made by `teach` or `load`. Teaching's modules are imported on demand, since recognising needs none of them."""
 
     def __init__(self, gallery: Gallery, features: str, knowledge: Knowledge) -> None:
+        reuse_pages()
         self.features = features
         self._become(gallery, knowledge)
 

@@ -1,6 +1,5 @@
 """Running nodes as a process: one thread each, one line for bad input, and an orderly stop on a signal."""
 
-import ctypes
 import gc
 import os
 import signal
@@ -8,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import rclpy
 from rclpy.clock import Clock, ClockType
@@ -18,14 +17,13 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.timer import Timer
 
 from nextview.errors import InputError
+from nextview.memory import reuse_pages
 from nextview_ros import transport
 from nextview_ros.parameters import refuse_unknown
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 LINGER = 0.3
 """Seconds for last messages, such as a stop command, to leave before the process does."""
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-"""The numbers of these options of mallopt(3)."""
 
 
 def every(node: Node, seconds: float, callback: Callable[[], object]) -> Timer:
@@ -108,10 +106,7 @@ def settle_memory() -> None:
 
     rclpy copies a frame three times. By default glibc gives each copy new pages, which costs more than the copying.
     """
-    with suppress(AttributeError):  # Not every C library has it.
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(M_TRIM_THRESHOLD, 64 << 20)
+    reuse_pages()
     gc.freeze()
 
 
