@@ -6,6 +6,7 @@ resolution and aspect.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Self
 
 import cv2
@@ -25,10 +26,12 @@ class Crop:
     """A square BGR picture, CROP_SIZE a side.
 
     `located` says that it was cut round a given region, so that the object's size in it is only roughly as taught.
+    `silhouette` is a square map, of any size, of where the object probably is, from 0 to 255.
     """
 
     image: Array
     located: bool = False
+    silhouette: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,8 @@ class Framing:
         if roi is None:
             unit = min(height, width)
             return Crop(cut(image, width / 2 + self.x * unit, height / 2 + self.y * unit, self.side * unit))
-        if len(roi) != 4 or not np.isfinite(roi).all():
-            raise InputError(f"a region is four numbers (x, y, width, height), not {roi}")
+        if np.shape(roi) != (4,) or not all(isinstance(side, Real) and np.isfinite(side) for side in roi):
+            raise InputError(f"a region is four numbers (x, y, width, height), not {roi!r}")
         left, top, right, bottom = np.clip([*roi[:2], roi[0] + roi[2], roi[1] + roi[3]], 0, [width, height] * 2)
         if min(right - left, bottom - top) < 2:
             raise InputError(f"the region {tuple(roi)} is empty, or outside the {width}x{height} image")

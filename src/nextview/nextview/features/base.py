@@ -16,8 +16,8 @@ class Feature(ABC):
     All that a feature learns is in `arrays`, which the model file stores and gives back to the constructor.
     """
 
-    steady = True
-    """Whether its cues keep their level in clutter. If not, they only count by how they compare between objects."""
+    needs_silhouette = False
+    """Whether `describe` must be given `Crop.silhouette`. The dense feature finds it, so it must be there too."""
 
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays

@@ -1,4 +1,8 @@
-"""DINOv2's patch tokens: each patch of a taught object is matched to its best in the picture."""
+"""DINOv2's patch tokens, from the object alone: each patch is matched to its best on the other side.
+
+The network sees a fixed number of patches, at whatever zoom makes them just cover the object. So a small object gets as
+much detail as a large one, and little of the background reaches the tokens.
+"""
 
 import os
 import warnings
@@ -17,69 +21,80 @@ from nextview.geometry import Array
 from nextview.knowledge.gallery import Gallery
 
 HUB_NAME, FOLDER_VARIABLE = "facebook/dinov2-small", "NEXTVIEW_DINOV2"
-LAYERS, GRID, PATCH = 9, 10, 14
-"""The network is cut after this layer, and sees GRID patches a side."""
-DIMENSIONS, KEPT_PATCHES, MOST_SAMPLES = 192, 40, 400
+LAYERS = 7
+"""The network is cut here. Later layers say more about the kind of object, and less about which one it is."""
+PATCH, PATCHES, ON_OBJECT = 14, 80, 60
+"""A patch's side in pixels, how many the network sees, and how many of them the object should fill."""
+GRIDS = (9, 20)
+"""The fewest and the most patches across a crop."""
+DIMENSIONS, MOST_SAMPLES = 192, 400
 _MEAN, _DEVIATION = np.array([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]], np.float32)
-_PLACES = np.indices((GRID, GRID)).reshape(2, -1).T
-_DETOUR = 0.02 * np.square(np.linalg.norm(_PLACES[:, None] - _PLACES, axis=2).clip(1) - 1).astype(np.float32)
-"""What a match between two patches loses for the distance between them."""
 
 
 class Dinov2(Feature):
-    steady = False  # Every token sees the background.
+    needs_silhouette = True
 
     @classmethod
     def fit(cls, gallery: Gallery) -> Self:
-        def patches(view: int) -> Arrays:
-            cover = (
-                cv2.resize(gallery.mask(view), (GRID, GRID), interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
-            )
-            inside = np.flatnonzero(cover > 0.3 * cover.max())
-            places = np.resize(inside[spread_sample(len(inside), KEPT_PATCHES)], KEPT_PATCHES)
-            weights = cover[places] / np.bincount(places)[places]
-            tokens = _network()(gallery.image(view))[places]
-            return {
-                "tokens": tokens,
-                "places": places.astype(np.uint8),
-                "weights": (weights / weights.sum()).astype(np.float32),
-            }
+        def study(view: int) -> Arrays:
+            return _patches(gallery.image(view), gallery.mask(view))
 
-        sample = {view: patches(view) for view in spread_sample(len(gallery), MOST_SAMPLES).tolist()}
-        tokens = np.concatenate([view["tokens"] for view in sample.values()])
+        sample = {view: study(view) for view in spread_sample(len(gallery), MOST_SAMPLES).tolist()}
+        tokens = np.concatenate([patches["tokens"] for patches in sample.values()])
         variances, axes = np.linalg.eigh(np.cov(tokens.T))
         variances, axes = variances[-DIMENSIONS:], axes[:, -DIMENSIONS:]
-        feature = cls(
-            {"mean": tokens.mean(0), "basis": (axes / np.sqrt(variances + 0.02 * variances.mean())).astype(np.float32)}
-        )
-        rows = (sample.pop(view, {}) or patches(view) for view in range(len(gallery)))
-        whitened = [row | {"tokens": feature._whiten(row["tokens"])} for row in rows]
-        feature.arrays |= {key: np.stack([row[key] for row in whitened]) for key in whitened[0]}
+        basis = axes / np.sqrt(variances + 0.02 * variances.mean())
+        feature = cls({"mean": tokens.mean(0), "basis": basis.astype(np.float32)})
+        rows = [feature._whiten(sample.pop(view, {}) or study(view)) for view in range(len(gallery))]
+        feature.arrays |= {key: np.stack([row[key] for row in rows]) for key in rows[0]}
         return feature
 
     def describe(self, crop: Crop) -> Arrays:
-        return {"tokens": self._whiten(_network()(crop.image)), "places": np.arange(GRID**2, dtype=np.uint8)}
+        assert crop.silhouette is not None
+        return self._whiten(_patches(crop.image, crop.silhouette))
 
     def recall(self, gallery: Gallery, view: int) -> Arrays:
-        return {key: self.arrays[key][view] for key in ("tokens", "places")}
+        return {key: self.arrays[key][view] for key in ("tokens", "weights", "gist")}
+
+    def screen(self, descriptors: Arrays, views: Array) -> Array:
+        return np.asarray(self.arrays["gist"][views] @ descriptors["gist"])
 
     def score(self, descriptors: Arrays, views: Array) -> Array:
-        """How well each taught patch matches its best nearby: over all of them, and over the better half if covered."""
+        """How well the taught patches are found in the picture, and the picture's patches in the taught view."""
         taught = self.arrays["tokens"][views].reshape(-1, DIMENSIONS).astype(np.float32)
-        cosines = (taught @ (descriptors["tokens"].T / np.float32(127**2))).reshape(len(views), KEPT_PATCHES, -1)
-        best = (cosines - _DETOUR[:, descriptors["places"]][self.arrays["places"][views]]).max(2)
-        means = [(fits * self.arrays["weights"][views]).sum(1) for fits in (best, -np.log(1.15 - best))]
-        return np.stack([*means, np.sort(best)[:, KEPT_PATCHES // 2 :].mean(1)], 1)
+        cosines = (taught @ (descriptors["tokens"].T / np.float32(127**2))).reshape(len(views), ON_OBJECT, -1)
+        found, explained = (-np.log(1.1 - cosines.max(axis)) for axis in (2, 1))
+        found, explained = (found * self.arrays["weights"][views]).sum(1), explained @ descriptors["weights"]
+        return np.stack([found, explained, self.screen(descriptors, views)], 1)
 
-    def _whiten(self, tokens: Array) -> Array:
-        """Unit vectors, as int8."""
-        tokens = (tokens - self.arrays["mean"]) @ self.arrays["basis"]
-        return np.rint(127 * tokens / (np.linalg.norm(tokens, axis=1, keepdims=True) + 1e-9)).astype(np.int8)
+    def _whiten(self, patches: Arrays) -> Arrays:
+        """The same, with each token a unit vector in int8, and with the direction of their mean as `gist`."""
+        tokens = _unit((patches["tokens"] - self.arrays["mean"]) @ self.arrays["basis"])
+        return patches | {"tokens": np.rint(127 * tokens).astype(np.int8), "gist": _unit(patches["weights"] @ tokens)}
+
+
+def _unit(vectors: Array) -> Array:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
+
+
+def _patches(image: Array, silhouette: Array) -> Arrays:
+    """The tokens of the patches that the object covers most, and their weights, which sum to 1."""
+    grid = int(np.clip(round(np.sqrt(ON_OBJECT / (silhouette.mean() / 255 + 1e-3))), *GRIDS))
+    cover = cv2.resize(silhouette, (grid, grid), interpolation=cv2.INTER_AREA).astype(np.float32) + 1e-3
+    places = np.argsort(-(cover + cv2.GaussianBlur(cover, (0, 0), 1)).ravel(), kind="stable")[:PATCHES]
+    side = grid * PATCH
+    image = cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA if side < len(image) else cv2.INTER_CUBIC)
+    pixels = image.reshape(grid, PATCH, grid, PATCH, 3)[places // grid, :, places % grid]
+    weights = cover.ravel()[places[:ON_OBJECT]]
+    return {"tokens": _network()(pixels, places, grid)[:ON_OBJECT], "weights": weights / weights.sum()}
 
 
 @cache
-def _network() -> Callable[[Array], Array]:
-    """A function from a BGR picture to its patch tokens, on a GPU if there is one, and in 8 bits on an x86 CPU."""
+def _network() -> Callable[[Array, Array, int], Array]:
+    """A function from some BGR patches, their places and the grid's side, to their tokens.
+
+    It runs on a GPU if there is one, and in 8 bits on an x86 CPU.
+    """
     try:
         import torch
         from transformers import Dinov2Model
@@ -91,11 +106,6 @@ def _network() -> Callable[[Array], Array]:
     except (OSError, ValueError) as error:
         raise InputError(f"cannot load {source}: set {FOLDER_VARIABLE} to a folder that holds {HUB_NAME}") from error
     network.encoder.layer = network.encoder.layer[:LAYERS]
-    side, embeddings = GRID * PATCH, network.embeddings
-    places = embeddings.interpolate_pos_encoding(torch.zeros(1, GRID**2 + 1, network.config.hidden_size), side, side)
-    embeddings.position_embeddings = torch.nn.Parameter(
-        places, requires_grad=False
-    )  # Else resampled for every picture.
     device = "cuda" if torch.cuda.is_available() else "cpu"
     network.to(device)
     if device == "cpu" and torch.backends.quantized.engine == "x86":
@@ -104,11 +114,18 @@ def _network() -> Callable[[Array], Array]:
 
             layers = {torch.nn.Linear: quantization.per_channel_dynamic_qconfig}
             quantization.quantize_dynamic(network, layers, inplace=True)
+    embeddings, projection = network.embeddings, network.embeddings.patch_embeddings.projection
 
-    def tokens(image: Array) -> Array:
-        rgb = (cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA)[..., ::-1] - _MEAN) / _DEVIATION
-        with torch.inference_mode():
-            pixels = torch.from_numpy(rgb).permute(2, 0, 1)[None].to(device)
-            return np.asarray(network(pixels).last_hidden_state[0, 1:].cpu())
+    @cache
+    def positions(grid: int) -> torch.Tensor:
+        blank = torch.zeros(1, grid**2 + 1, network.config.hidden_size, device=device)
+        return embeddings.interpolate_pos_encoding(blank, grid * PATCH, grid * PATCH)[0]
+
+    @torch.inference_mode()
+    def tokens(pixels: Array, places: Array, grid: int) -> Array:
+        rgb = ((pixels[..., ::-1] - _MEAN) / _DEVIATION).transpose(0, 3, 1, 2).reshape(len(pixels), -1)
+        patches = torch.from_numpy(rgb).to(device) @ projection.weight.flatten(1).T + projection.bias
+        hidden = torch.cat([embeddings.cls_token[0], patches]) + positions(grid)[[0, *(places + 1).tolist()]]
+        return np.asarray(network.layernorm(network.encoder(hidden[None]).last_hidden_state)[0, 1:].cpu())
 
     return tokens

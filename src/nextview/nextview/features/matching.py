@@ -1,12 +1,14 @@
 """Comparing one picture with taught views, through any mix of features."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
 from nextview.errors import InputError
 from nextview.features.base import Arrays, Feature
+from nextview.features.dense import Dense
 from nextview.features.overview import CONDITIONS, overview
 from nextview.framing import Crop
 from nextview.geometry import Array
@@ -24,8 +26,14 @@ def under(arrays: Arrays, group: str) -> Arrays:
     return {key.removeprefix(f"{group}/"): array for key, array in arrays.items() if key.startswith(f"{group}/")}
 
 
-def describe(extractors: Mapping[str, Feature], crop: Crop) -> Observation:
-    return prefixed({name: feature.describe(crop) for name, feature in extractors.items()}) | overview(crop.image)
+def describe(extractors: Mapping[str, Feature], crop: Crop, views: Array | None = None) -> Observation:
+    """A silhouette, if any feature needs one, is taken from the best of these taught `views`: by default, of all."""
+    groups: dict[str, Arrays] = {}
+    for name, feature in extractors.items():
+        if feature.needs_silhouette and crop.silhouette is None:
+            crop = replace(crop, silhouette=cast(Dense, extractors["dense"]).silhouette(groups["dense"], views))
+        groups[name] = feature.describe(crop)
+    return prefixed(groups) | overview(crop.image)
 
 
 class Comparison:
@@ -48,13 +56,6 @@ class Comparison:
     def cues(self, views: Array) -> Array:
         """(len(views), all the features' cues)."""
         return np.hstack([feature.score(self.pictures[name], views) for name, feature in self.extractors.items()])
-
-    def steady(self) -> Array:
-        """`Feature.steady` for each column of `cues`."""
-        scores = (
-            (feature, feature.score(self.pictures[name], np.zeros(1, int))) for name, feature in self.extractors.items()
-        )
-        return np.concatenate([np.full(cues.shape[1], feature.steady) for feature, cues in scores])
 
 
 def shortlist(priorities: Array, groups: Array, count: int, crowding: float) -> Array:

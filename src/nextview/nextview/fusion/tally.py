@@ -19,6 +19,7 @@ class Tally:
         self.prior = np.full(len(named), -np.inf)
         self.prior[searched] = np.log(EXCLUDED_PRIOR * named.sum() / max(len(searched) - named.sum(), 1))
         self.prior[named] = 0
+        self.bounds = evidence.identity_bounds(len(searched))
         self.path = np.empty((0, 2))
         """The pan and the rise of each view, relative to the first."""
         self.glimpses: list[Array] = []
@@ -54,9 +55,7 @@ class Tally:
             np.stack([evidence.relative(likeness, gain), (marks - marks.max()).clip(-MOST_NATS), familiarity])
         )
         appearance, marks, familiarity = np.stack(self.record, 1)
-        self.standing = (
-            self.prior + evidence.pooled(appearance, shares, correlation, evidence.IDENTITY_BOUNDS) + shares @ marks
-        )
+        self.standing = self.prior + evidence.pooled(appearance, shares, correlation, self.bounds) + shares @ marks
         odds = np.exp(self.standing - self.standing.max())
         self.chances = odds / odds.sum()
         # A picture that fits nothing, as through a covered lens, is news from each new place, however often it comes.

@@ -11,7 +11,7 @@ import numpy as np
 from nextview.geometry import Array
 
 UNKNOWN_PRIOR = 0.05
-IDENTITY_BOUNDS, FAMILIARITY_BOUNDS = (-8.0, 8.0), (-4.5, 6.0)
+FAMILIARITY_BOUNDS = (-4.5, 6.0)
 """The most that one view can count against and for an object, so that a spoilt one cannot overturn a belief."""
 MOST_MARGIN = 12.0
 SAME_VIEW = np.radians(12)
@@ -38,6 +38,12 @@ class Calibration:
     """`signs` times these say how far a view's object is there, judged alone."""
     familiarity: Array
     """The coefficients of `familiarity`, then the correlation of its errors over an episode."""
+
+
+def identity_bounds(objects: int) -> tuple[float, float]:
+    """The same among the taught objects. However many they are, one plain view leaves the rest 1 chance in 250."""
+    most = max(8.0, float(np.log(250 * objects)))
+    return -most, most
 
 
 def overlap(angle: Array) -> Array:

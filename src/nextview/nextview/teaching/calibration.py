@@ -8,7 +8,7 @@ from scipy.special import expit, logsumexp, softmax
 
 from nextview.geometry import Array
 from nextview.knowledge import evidence
-from nextview.knowledge.evidence import Calibration
+from nextview.knowledge.evidence import MOST_MARGIN, Calibration
 from nextview.knowledge.poses import Poses
 from nextview.teaching.probes import EPISODE_VIEWS, NEAR, Probe
 from nextview.teaching.survey import Survey
@@ -16,6 +16,8 @@ from nextview.teaching.survey import Survey
 SPOILT = 0.02
 """The share of practice pictures that may be beyond explaining, and must not bend the fit."""
 DOUBTED = 0.1
+MARGIN_PRIOR, MARGIN_SPREAD = 0.3, 4.0
+"""What a nat of margin is worth towards an object's being there, until practice shows, and the usual size of one."""
 CORRELATIONS = (0.15, 0.3)
 """The range allowed. Short episodes hardly settle it, and the gain makes up for the rest."""
 _SUBSETS = np.array(
@@ -44,7 +46,7 @@ def calibrate(episodes: list[list[Probe]], survey: Survey, poses: Poses) -> Cali
     close = np.array([(p.gaps[families[p.views] == p.truth] < 2 * NEAR).any() for p in probes]).reshape(
         -1, EPISODE_VIEWS
     )
-    presence = fit_presence(signs, known, weights, survey.steady)
+    presence, worth = fit_presence(signs, margins, known, weights)
     return Calibration(
         weights=weights,
         typical=typical,
@@ -53,7 +55,7 @@ def calibrate(episodes: list[list[Probe]], survey: Survey, poses: Poses) -> Cali
         sharpness=np.array(fit_sharpness(probes, weights, families)),
         identity=identity,
         presence=presence,
-        familiarity=fit_familiarity(signs @ presence, margins, known, close[truths >= 0], likeness.shape[2]),
+        familiarity=fit_familiarity(signs @ presence, margins, worth, known, close[truths >= 0], likeness.shape[2]),
     )
 
 
@@ -124,9 +126,10 @@ def fit_sharpness(probes: list[Probe], weights: Array, families: Array) -> float
 
 def fit_identity(likeness: Array, truths: Array) -> Array:
     """The gain and the correlation under which every subset of each episode's views best predicts its object."""
+    bounds = evidence.identity_bounds(likeness.shape[2])
 
     def loss(x: Array) -> float:
-        totals = evidence.pooled(evidence.relative(likeness, x[0])[:, None], _SUBSETS, x[1], evidence.IDENTITY_BOUNDS)
+        totals = evidence.pooled(evidence.relative(likeness, x[0])[:, None], _SUBSETS, x[1], bounds)
         hits = np.take_along_axis(totals, truths[:, None, None], 2)[..., 0] - logsumexp(totals, axis=2)
         return float(-hits.mean(1).sum() + 4 * (x[0] - 1) ** 2 + 4 * (x[1] - 0.25) ** 2)
 
@@ -149,7 +152,7 @@ def _trials(table: Array, likeness: Array, truths: Array) -> tuple[Array, Array,
                 (signs[:, best], scores[:, best] - scores[:, rest[rest != best]].max(1, initial=-np.inf), False)
             )
     signs, margins, known = map(np.array, zip(*trials, strict=True))
-    return signs, margins, known
+    return signs, margins.clip(-MOST_MARGIN, MOST_MARGIN), known
 
 
 def _sides(known: Array) -> tuple[Array, Array]:
@@ -157,48 +160,49 @@ def _sides(known: Array) -> tuple[Array, Array]:
     return np.where(known, 1, -1)[:, None], np.where(known, 1, known.sum() / (~known).sum())[:, None]
 
 
-def fit_presence(signs: Array, known: Array, weights: Array, steady: Array) -> Array:
-    """Logistic regression on single views, drawn towards the weights that tell the objects apart."""
+def fit_presence(signs: Array, margins: Array, known: Array, weights: Array) -> tuple[Array, float]:
+    """Logistic regression on single views, drawn towards the weights that tell the objects apart.
+
+    Returns the weights of the signs, and that of the margin. A sign may count against: a picture that is much like a
+    view in kind, but not in detail, shows another of that kind.
+    """
     sides, balance = _sides(known)
-    scale = signs.std((0, 1)) + 1e-9
-    standard = (signs - signs.mean((0, 1))) / scale
-    prior = np.pad(weights * steady, (0, len(scale) - len(weights))) * scale
-    prior *= 3 / max(float((standard @ prior).std()), 1e-9)
+    table, scale = np.dstack([signs, margins]), np.append(signs.std((0, 1)) + 1e-3, MARGIN_SPREAD)
+    standard = (table - table.mean((0, 1))) / scale
+    prior = np.pad(weights, (0, len(scale) - len(weights))) * scale
+    prior *= 2 / max(float((standard @ prior).std()), 1e-9)
+    prior[-1] = MARGIN_PRIOR * MARGIN_SPREAD
 
     def loss(x: Array) -> tuple[float, Array]:
         hits = expit(sides * (standard @ x[1:] + x[0]))
         slopes = -sides * balance * hits * (1 - hits) / (hits + SPOILT)
-        gradient = np.append(slopes.sum(), np.tensordot(slopes, standard, 2) + 4 * (x[1:] - prior))
-        return float(-(balance * np.log(hits + SPOILT)).sum() + 2 * np.square(x[1:] - prior).sum()), gradient
+        gradient = np.append(slopes.sum(), np.tensordot(slopes, standard, 2) + 10 * (x[1:] - prior))
+        return float(-(balance * np.log(hits + SPOILT)).sum() + 5 * np.square(x[1:] - prior).sum()), gradient
 
-    bounds = [
-        (None, None),
-        *((0, None if free else 0) for free in np.pad(steady, (0, len(scale) - len(steady)), constant_values=True)),
-    ]
-    return np.asarray(minimize(loss, np.concatenate([[0.0], prior]), jac=True, bounds=bounds).x[1:] / scale)
+    bounds = [(None, None)] * len(prior) + [(0, None)]
+    best = minimize(loss, np.concatenate([[0.0], prior]), jac=True, bounds=bounds).x[1:] / scale
+    return best[:-1], float(best[-1])
 
 
-def fit_familiarity(presence: Array, margins: Array, known: Array, close: Array, objects: int) -> Array:
+def fit_familiarity(presence: Array, margins: Array, worth: float, known: Array, close: Array, objects: int) -> Array:
     """The coefficients and the correlation under which every subset of each trial's views best tells its kind.
 
     A few taught `objects` may all be far more unlike each other than a stranger will be. The fewer they are, the
     further the threshold rises towards the poorest of the true pictures that are `close` to a taught view.
     """
     sides, balance = _sides(known)
-    centre = (presence[known].mean() + presence[~known].mean()) / 2
+    alone = presence + worth * margins
+    centre = (alone[known].mean() + alone[~known].mean()) / 2
 
     def loss(x: Array) -> float:
-        nats = evidence.familiarity(presence - centre, margins, x)
-        totals = evidence.pooled(nats[:, None, :, None], _SUBSETS, x[3], evidence.FAMILIARITY_BOUNDS)[..., 0]
+        nats = x[0] + x[1] * (alone - centre)
+        totals = evidence.pooled(nats[:, None, :, None], _SUBSETS, x[2], evidence.FAMILIARITY_BOUNDS)[..., 0]
         misses = -np.log(expit(sides * totals) + 1e-9) * balance
-        return float(misses.mean(1).sum() + (x[1] - 1) ** 2 + 2 * x[2] ** 2 + 4 * (x[3] - 0.25) ** 2)
+        return float(misses.mean(1).sum() + (x[1] - 1) ** 2 + 4 * (x[2] - 0.25) ** 2)
 
-    best = minimize(loss, [0, 1, 0.1, 0.25], bounds=[(None, None), (0.1, 2), (0, 1), CORRELATIONS]).x
-    best[0] -= best[1] * centre
+    offset, gain, correlation = minimize(loss, [0, 1, 0.25], bounds=[(None, None), (0.1, 2), CORRELATIONS]).x
+    best = np.array([offset - gain * centre, gain, gain * worth, correlation])
     if close.any():
-        best[0] -= (
-            max(np.quantile(evidence.familiarity(presence, margins, best)[known][close], DOUBTED), 0)
-            * 5
-            / (4 + objects)
-        )
-    return np.asarray(best)
+        poorest = np.quantile(evidence.familiarity(presence, margins, best)[known][close], DOUBTED)
+        best[0] -= max(poorest, 0) * 5 / (4 + objects)
+    return best

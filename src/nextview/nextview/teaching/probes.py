@@ -66,7 +66,7 @@ def practise(
             turn, rise = rng.uniform(-1, 1, 2) * min(gap / 2, NEAR) * (1, 0.3)
             (image, mask), azimuth = turned(image, mask, turn, rise), azimuth + turn
         crop = Crop(disturbance.apply(image, mask))
-        comparison = Comparison(extractors, describe(extractors, crop))
+        comparison = Comparison(extractors, describe(extractors, crop, views))
         rough = comparison.screen(views)
         if rough is not None:
             best = shortlist(rough, gallery.objects[views], SCORED_VIEWS, 0.3 * float(rough.std()))

@@ -28,7 +28,6 @@ class Survey:
     counterparts: Array
     neighbours: Array
     cues: Array
-    steady: Array
 
     def likeness(self, weights: Array) -> tuple[Array, Array, Array]:
         own, near, theirs = np.split(self.cues @ weights, [1, 1 + NEIGHBOURS], axis=1)
@@ -86,7 +85,7 @@ def survey(
             for mark, fit in zip(marks, fits, strict=True):
                 if gallery.objects[view] not in gallery.objects[twins.holders_of(mark)]:
                     mistaken[mark] = max(mistaken[mark], fit)
-    return Survey(gallery, twins.tested(mistaken), closest, counterparts, near, np.stack(cues), comparison.steady())
+    return Survey(gallery, twins.tested(mistaken), closest, counterparts, near, np.stack(cues))
 
 
 def _counterparts(gallery: Gallery, rivals: Rivals, twins: Twins, index: int, others: Array) -> Array:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from nextview.features.base import Arrays, Feature
-from nextview.features.dense import cues, parts, windows
+from nextview.features.dense import cues, parts, silhouettes, windows
 from nextview.features.dense.light import Light, Placement
 from nextview.features.dense.maps import make_maps, shrink, unpack
 from nextview.features.dense.points import choose_points
@@ -16,7 +16,7 @@ from nextview.framing import Crop
 from nextview.geometry import Array
 from nextview.knowledge.gallery import Gallery
 
-MOST_BASIS_VIEWS = 3000
+MOST_BASIS_VIEWS, MOST_SILHOUETTES = 3000, 8000
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ class Dense(Feature):
         return {"maps": make_maps(gallery.image(view)), "search": np.array([windows.NARROW])}
 
     def prepare(self, descriptors: Arrays) -> Picture:
-        maps, search = unpack(descriptors["maps"]), windows.SEARCHES[int(descriptors["search"][0])]
-        return Picture(windows.Windows.of(maps, self.arrays, search), parts.Canvas.of(maps))
+        maps = unpack(descriptors["maps"])
+        return Picture(self._windows(descriptors, maps), parts.Canvas.of(maps))
 
     def screen(self, picture: Picture, views: Array) -> Array:
         return picture.windows.match(self.arrays, views)[0]
@@ -74,6 +74,17 @@ class Dense(Feature):
         picture.scored.append((views, alignment.warps, light))
         return np.array([rough, *measures]).T
 
+    def silhouette(self, descriptors: Arrays, views: Array | None = None) -> Array:
+        """Where the object probably is, whichever it is: by the coarse search of a bounded number of views."""
+        if views is None:
+            views = spread_sample(len(self.arrays["silhouette"]), MOST_SILHOUETTES)
+        scores, placements = self._windows(descriptors, unpack(descriptors["maps"])).match(self.arrays, views)
+        best = np.argsort(-scores)[: silhouettes.BLENDED]
+        return silhouettes.blend(self.arrays["silhouette"][views[best]], placements[best])
+
+    def _windows(self, descriptors: Arrays, maps: Array) -> windows.Windows:
+        return windows.Windows.of(maps, self.arrays, windows.SEARCHES[int(descriptors["search"][0])])
+
     def overlay(self, gallery: Gallery, view: int, other: int) -> Placement:
         """The warp and light that lay the `other` taught view on this one."""
         picture = self.prepare(self.recall(gallery, view))
@@ -83,6 +94,5 @@ class Dense(Feature):
 
 def _study(gallery: Gallery, view: int, blind: Array | None = None) -> Arrays:
     maps, mask = make_maps(gallery.image(view)), gallery.mask(view)
-    return windows.view_weights(unpack(maps), mask, False if blind is None else blind) | choose_points(
-        maps, mask, blind
-    )
+    weights = windows.view_weights(unpack(maps), mask, False if blind is None else blind)
+    return weights | choose_points(maps, mask, blind) | {"silhouette": silhouettes.of(mask)}
