@@ -19,8 +19,8 @@ from nextview.threads import one_thread
 
 MEASURED_NOISE, COMMANDED_NOISE = np.radians(2.5), np.radians(4)
 """The standard deviation of a move's error on each axis."""
-SCREENED_FAMILIES, SCREENED_OBJECTS = 5, 48
-"""After the first view, only the likeliest objects are searched, unless none of them fits."""
+SCREENED_VIEWS = 2000
+"""After the first view, only the likeliest objects are searched, up to this many views, unless none of them fits."""
 FAR_ALLOWANCE = 3.0
 """The nats of a poor fit that are forgiven far from any taught view, where even the right object fits badly."""
 ROUND = 1.0
@@ -104,22 +104,27 @@ class Fusion:
     def _search(self, comparison: Comparison, priors: dict[int, Array]) -> Findings:
         model, favour, chances = self.model, {}, self.tally.chances
         if self.belief is not None:
-            ranked = np.argsort(-self.tally.standing, kind="stable")[: min(len(self.searched), SCREENED_OBJECTS)]
-            families = list(dict.fromkeys(self.families[ranked].tolist()))[:SCREENED_FAMILIES]
-            likely = ranked[(self.families[ranked, None] == families).any(1) | (chances[ranked] > 1e-3)]
             for index in (index for index in priors if chances[index] > 1e-3):
                 count = len(model.gallery.views_of(index))
                 shares = model.knowledge.poses.shares(index, self.filter.rows, priors[index], count)
                 favour[index] = np.log1p(300 * chances[index] ** 0.5 * shares)
+            likely = self._likely()
             findings = search(model, comparison, likely, favour, LATER_SHORTLIST)
-            if len(likely) == len(self.searched) or findings.familiarity(model).max() > -2:
+            if len(likely) == len(self.searched) or findings.familiarity(model).max() > 0:
                 return findings
         return search(model, comparison, self.searched, favour, FIRST_SHORTLIST)
+
+    def _likely(self) -> Array:
+        """The objects to search again. The leader's look-alikes are among them, since one poor view can hide any."""
+        ranked = np.argsort(-self.tally.standing, kind="stable")[: len(self.searched)]
+        sizes = np.diff(self.model.gallery.starts)[ranked]
+        likely = [*ranked[np.cumsum(sizes) - sizes < SCREENED_VIEWS], *self.model.lookalikes.rivals[ranked[0]]]
+        return ranked[np.isin(self.families[ranked], self.families[likely])]
 
     def _followed(self, findings: Findings) -> list[int]:
         """The objects that get particles: the leader first, then all its twins, then its close rivals."""
         merit = self.tally.standing + evidence.relative(findings.best, self.calibration.identity[0]).clip(
-            evidence.IDENTITY_BOUNDS[0]
+            self.tally.bounds[0]
         )
         ranked = sorted({*findings.views, *self.filter.objects}, key=lambda index: (-merit[index], index))
         twins = [index for index in ranked if self.families[index] == self.families[ranked[0]]]

@@ -6,7 +6,7 @@ import numpy as np
 from nextview.features.matching import Comparison
 from nextview.fusion.search import Findings
 from nextview.geometry import Array
-from nextview.knowledge.poses import COLUMNS
+from nextview.knowledge.poses import COLUMNS, Poses
 from nextview.knowledge.twins import MOST_NATS
 from nextview.model import Model
 
@@ -36,41 +36,45 @@ def appearance(model: Model, findings: Findings, index: int, rows: Array, doubt:
 def marks(
     model: Model, comparison: Comparison, findings: Findings, poses: dict[int, Array], rows: Array
 ) -> dict[int, Array]:
-    """The likelihood ratio of marks for those of the first object's twins that have any in sight.
-
-    Between a taught view that shows a mark and one that does not, the mark may or may not show. So seeing it counts
-    wherever any view round the pose shows it, but missing it only where most of them do.
-    """
-    twins, gallery, grid = model.knowledge.twins, model.gallery, model.knowledge.poses
+    """The likelihood ratio of marks for those of the first object's twins that have any in sight."""
+    twins, gallery = model.knowledge.twins, model.gallery
     if not twins.marked[findings.scored].any():
         return {}
     family = twins.families[next(iter(poses))]
     poses = {index: pose for index, pose in poses.items() if twins.families[index] == family}
-    shares = np.zeros(len(findings.scored))
-    for index, pose in poses.items():
-        proxies = twins.proxies[gallery.starts[index] : gallery.starts[index + 1]]
-        shares = np.maximum(
-            shares, (findings.scored[:, None] == proxies) @ grid.shares(index, rows, pose, len(proxies))
-        )
-    shares *= twins.marked[findings.scored]
-    likeliest = np.argsort(-shares)[:MARKED_VIEWS]
-    found, fits, rival_fits = twins.look(
-        comparison.pictures["dense"], findings.scored[likeliest[shares[likeliest] > 0.01]]
-    )
+    found, fits, rival_fits = twins.look(comparison.pictures["dense"], _marked_views(model, findings, poses, rows))
     usable = (comparison.conditions[1] < PLAIN_BACKDROP) | (twins.backed[found].mean(1) > 0.75)
-    held = twins.evidence(found[usable], fits[usable], rival_fits[usable])
-
     nats: dict[int, Array] = {}
-    for view, value in held.items():
+    for view, value in twins.evidence(found[usable], fits[usable], rival_fits[usable]).items():
         if (index := int(gallery.objects[view])) in poses:
-            nats.setdefault(index, np.zeros(len(gallery.views_of(index)), np.float32))[view - gallery.starts[index]] = (
-                value
-            )
-    ratios = {}
-    for index, values in nats.items():
-        seen = grid.interpolate(index, np.exp(values.clip(0, 4 * MOST_NATS)))[grid.select(rows)]
-        missed = grid.interpolate(index, (-values / MOST_NATS).clip(0, 1))[grid.select(rows)]
-        spacing = cv2.dilate(np.tile(grid.gaps_in(index, rows), 3), np.ones((1, 9)))[:, COLUMNS:-COLUMNS]
+            own = nats.setdefault(index, np.zeros(len(gallery.views_of(index)), np.float32))
+            own[view - gallery.starts[index]] = value
+    return {index: _ratios(model.knowledge.poses, index, values, rows) for index, values in nats.items()}
+
+
+def _marked_views(model: Model, findings: Findings, poses: dict[int, Array], rows: Array) -> Array:
+    """Of the closely compared views that bear marks, the few that are nearest to these objects' likely poses."""
+    twins, starts = model.knowledge.twins, model.gallery.starts
+    views = findings.scored[twins.marked[findings.scored]]
+    shares = np.zeros(len(views))
+    for index, pose in poses.items():
+        proxies = twins.proxies[starts[index] : starts[index + 1]]
+        dealt = model.knowledge.poses.shares(index, rows, pose, len(proxies))
+        shares = np.maximum(shares, (views[:, None] == proxies) @ dealt)
+    likeliest = np.argsort(-shares)[:MARKED_VIEWS]
+    return views[likeliest[shares[likeliest] > 0.01]]
+
+
+def _ratios(poses: Poses, index: int, nats: Array, rows: Array) -> Array:
+    """From the evidence of marks for each of an object's views, its likelihood ratio at each pose.
+
+    Between a taught view that shows a mark and one that does not, the mark may or may not show. So seeing it counts
+    wherever any view round the pose shows it, but missing it only where most of them do.
+    """
+    ratios = poses.interpolate(index, np.exp(nats.clip(0, 4 * MOST_NATS)))[poses.select(rows)]
+    if nats.min() < 0:
+        missed = poses.interpolate(index, (-nats / MOST_NATS).clip(0, 1))[poses.select(rows)]
+        spacing = cv2.dilate(np.tile(poses.gaps_in(index, rows), 3), np.ones((1, 9)))[:, COLUMNS:-COLUMNS]
         trust = np.interp(spacing, TRUSTED_GAPS, (1, 0)).astype(np.float32)
-        ratios[index] = seen * np.exp(-MOST_NATS * trust * np.square(((missed - 0.1) / 0.6).clip(0, 1)))
+        ratios *= np.exp(-MOST_NATS * trust * np.square(((missed - 0.1) / 0.6).clip(0, 1)))
     return ratios

@@ -10,8 +10,8 @@ from nextview.limits import Reach
 from nextview.model import Model
 
 
-def _rows(model: Model, belief: Belief) -> Array:
-    return model.knowledge.poses.select(np.rint(belief.grid_elevations / STEP).astype(int))
+def _rows(belief: Belief) -> Array:
+    return np.rint(belief.grid_elevations / STEP).astype(int)
 
 
 def prospects(model: Model, belief: Belief, index: int) -> tuple[Array, Array]:
@@ -20,11 +20,12 @@ def prospects(model: Model, belief: Belief, index: int) -> tuple[Array, Array]:
     Returns the sources' probabilities, and the share of each that is removed (sources, rows, COLUMNS). The sources are
     the object's likely look-alikes, and lastly all the rest, `unknown` included.
     """
-    poses, rows, lookalikes = model.knowledge.poses, _rows(model, belief), model.lookalikes
-    clarity = np.sqrt(poses.nearness(index, rows + poses.rows[0]))
+    poses, rows, lookalikes = model.knowledge.poses, _rows(belief), model.lookalikes
+    clarity = np.sqrt(poses.nearness(index, rows))
     doubts = belief.probabilities[lookalikes.rivals[index]]
     likely = doubts > 1e-4
-    removed = np.concatenate([lookalikes.resolving[index, likely][:, rows], np.full_like(clarity, 0.7)[None]])
+    resolving = lookalikes.resolving[index, likely][:, poses.select(rows)]
+    removed = np.concatenate([resolving, np.full_like(clarity, 0.7)[None]])
     return np.append(
         doubts[likely], max(1 - belief.probabilities[index] - doubts[likely].sum(), 1e-6)
     ), removed * clarity
@@ -32,7 +33,7 @@ def prospects(model: Model, belief: Belief, index: int) -> tuple[Array, Array]:
 
 def inseparable(model: Model, belief: Belief, reach: Reach) -> Array:
     """The likeliest object, and the look-alikes that no reachable view tells from it."""
-    index, rows = int(belief.grid_objects[0]), _rows(model, belief)
+    index, rows = int(belief.grid_objects[0]), model.knowledge.poses.select(_rows(belief))
     reachable = np.ones(COLUMNS, bool)
     if reach.sector is not None:
         mass = belief.grid[0].sum(0)

@@ -31,6 +31,8 @@ def keep_views(source: Source, kept: list[TaughtView], background: Array | None,
     """A gallery of the views already kept and those of `source`."""
     views, counts = list(kept), Counter(view.name for view in kept)
     for view in tqdm(_views_of(source), "reading", unit="view", disable=not progress, leave=False):
+        if not isinstance(view, View):
+            raise InputError(f"each view must be a nextview.View, not {type(view).__name__}")
         if not isinstance(view.name, str) or not view.name.strip():
             raise InputError(f"an object's name must be text, not {view.name!r}")
         counts[view.name] += 1
@@ -47,8 +49,12 @@ def keep_views(source: Source, kept: list[TaughtView], background: Array | None,
 def _views_of(source: Source) -> Iterable[View]:
     if isinstance(source, str | os.PathLike):
         return read_source([source])
-    if isinstance(source, list | tuple) and source and not isinstance(source[0], View):
+    if isinstance(source, View):
+        return [source]
+    if isinstance(source, list | tuple) and source and all(isinstance(path, str | os.PathLike) for path in source):
         return read_source(source)
+    if not isinstance(source, Iterable):
+        raise InputError(f"views come from a path, a list of paths, or nextview.View objects, not {source!r}")
     return source  # type: ignore[return-value]
 
 
