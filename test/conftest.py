@@ -1,8 +1,11 @@
+import logging
 from pathlib import Path
 
 import pytest
 
 import nextview
+
+logging.getLogger("nextview").propagate = True  # for caplog: importing ROS's launch turns it off in every new logger
 
 
 @pytest.fixture(scope="session")

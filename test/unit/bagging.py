@@ -3,7 +3,6 @@
 An event is (topic, seconds, message).
 """
 
-import logging
 from dataclasses import asdict, astuple, replace
 from functools import cache
 from itertools import islice
@@ -24,7 +23,6 @@ TYPES = message_types((Path(__file__).parents[2] / "msg/nextview_msgs/msg").glob
 EPOCH = 1_700_000_000
 FIGURES = toy_figures()
 NAMES = list(FIGURES)
-logging.getLogger("nextview").propagate = True  # for caplog: importing ROS's launch turns it off in every new logger
 
 
 def make(kind, **fields):

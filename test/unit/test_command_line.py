@@ -1,4 +1,4 @@
-"""The nextview command, and the examples in its two pages of the manual."""
+"""The nextview command, and its examples in the manual."""
 
 import csv
 import json
@@ -14,13 +14,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from bagging import episode_events, image, joints, make, record, write
 
 import nextview
 from nextview.cli.main import COMMANDS, main, parse
 from nextview.cli.options import settings_from
+from nextview.evaluation import study
+from nextview.files.viewtable import read_views
 from nextview.knowledge import storage
 from nextview.pictures.episode import save_episode
 from nextview.pictures.steps import Frame, step_line, verdict
+from nextview.planners import learned_training
 from nextview.render import render, toy_figures, toy_strangers
 from nextview.render.raster import BACKDROP
 
@@ -85,6 +89,42 @@ def test_the_examples_in_the_manual_run(run, taught_toys):
     assert "recognized quiver_lamp" in output["nextview demo --picture episode.png"]
     (answer,) = [json.loads(text) for command, text in output.items() if "--json" in command]
     assert set(re.findall(r"`(\w+)`", (DOCS / "command-line.md").read_text())) >= answer.keys()
+
+
+@pytest.fixture(scope="module")
+def more_examples(examples):
+    """Adds the bags and the test views that the other pages name."""
+    model, duck = nextview.load(examples / "shelf.nextview"), toy_strangers()["duck"]
+    shutil.copy(examples / "shelf.nextview", examples / "retaught.nextview")
+    shutil.copy(examples / "photos/duck-0.jpg", examples / "photo.jpg")
+    record(examples / "monday", episode_events(model, "plain", 0))
+    for bag, first in {"orbit": 0.0, "second_orbit": 0.3, "orbit_bag": 0.3}.items():
+        events = [("/truth", 0, make("std_msgs/String", data="duck"))]
+        for second, pan in enumerate(first + np.arange(6)):
+            events.append(("/joint_states", second, joints(second, pan=pan, tilt=0.4)))
+            events.append(("/image", second + 0.3, image(render(duck, pan, 0.4)[0], second + 0.3)))
+        write(examples / bag, events)
+    shutil.copytree(examples / "photos", examples / "test/photos")
+    shutil.copy(examples / "views.csv", examples / "test")
+    for row in read_views(examples / "test/views.csv").rows:
+        cv2.imwrite(str(row.image), render(toy_strangers()[row.name], row.azimuth + 0.3, row.elevation)[0])
+
+
+@pytest.mark.parametrize("page", ["attention.md", "bags.md", "evaluation.md", "getting-started.md", "papers.md"])
+def test_the_examples_on_the_other_pages_run(more_examples, run, monkeypatch, page):
+    """With few episodes. Those that need a cluster or a data set, or take minutes, are only parsed."""
+    monkeypatch.setattr(study, "LEAST_EPISODES", 2)
+    monkeypatch.setattr(learned_training, "EPISODES_AN_OBJECT", 2)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    commands = re.findall(r"^nextview ([^#\n]*)", blocks(page, "(?:ba)?sh"), re.MULTILINE)
+    assert commands
+    for command in commands:
+        if re.search("--scheduler|reproduce (limits|attention (coil|buildings))", command):
+            assert parse(shlex.split(command)).run
+        else:
+            status, output, complaints = run(command)
+            assert status == 0 and output, (command, complaints)
+    exec(blocks(page, "python"), {"nextview": nextview, "model": nextview.load("shelf.nextview")})
 
 
 def test_the_manual_lists_every_command():
