@@ -24,7 +24,7 @@ setup(
     name="nextview_ros",
     version="0.1.0",
     packages=find_packages(),
-    package_data={"": ["py.typed", "*.xml"]},
+    package_data={"": ["py.typed"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/nextview_ros"]),
         ("share/nextview_ros", ["package.xml"]),

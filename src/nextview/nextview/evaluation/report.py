@@ -11,7 +11,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nextview.evaluation.charts import charts
 from nextview.evaluation.episodes import Record
-from nextview.evaluation.statistics import shown
 from nextview.files.atomic import replacing
 from nextview.files.viewtable import as_text
 
@@ -55,7 +54,6 @@ class Report:
         for label, record in sorted(failed, key=lambda pair: (not pair[1].wrong, pair[1].episode))[:MOST_FILMS]:
             films[label].append(record)
         pages = Environment(loader=PackageLoader(__package__, ""), autoescape=True, undefined=StrictUndefined)
-        pages.filters["shown"] = shown
         drawn = charts(self.figures["trials"])
         return pages.get_template("report.html").render(self.figures, films=films, charts=drawn, main=self.headlines())
 

@@ -64,7 +64,7 @@ def _on_dask(scheduler: str, name: str, parcel: Array, batches: Sequence[Batch])
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise InputError("a scheduler needs Dask: pip install 'nextview[dask]'") from None
+        raise InputError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
