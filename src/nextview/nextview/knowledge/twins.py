@@ -12,7 +12,8 @@ from typing import Self
 import numpy as np
 
 from nextview.features.dense.feature import Picture
-from nextview.features.dense.marks import CONTEXT_POINTS, MARK_POINTS, look_for
+from nextview.features.dense.marks import CONTEXT_POINTS, MARK_POINTS
+from nextview.features.dense.spotting import look_for
 from nextview.geometry import Array
 from nextview.knowledge.gallery import Gallery
 

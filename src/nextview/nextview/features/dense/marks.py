@@ -1,6 +1,6 @@
 """Informative cells: the few places where views of two objects differ when all the rest is the same.
 
-Any score of the whole view drowns them, so each such place is a mark with a test of its own.
+Any score of the whole view drowns them, so each such place is a mark with a test of its own, in `spotting`.
 """
 
 from dataclasses import dataclass, field
@@ -9,9 +9,8 @@ import cv2
 import numpy as np
 
 from nextview.features.base import Arrays
-from nextview.features.dense.light import Light, Placement
-from nextview.features.dense.maps import CENTRE, COLOUR, SIZE, colours, shrink
-from nextview.features.dense.parts import Canvas, Slides, homogeneous, locate
+from nextview.features.dense.light import Placement
+from nextview.features.dense.maps import CENTRE, SIZE, colours, shrink
 from nextview.features.dense.points import evenly
 from nextview.geometry import Array
 
@@ -22,11 +21,6 @@ SMALLEST, FULL_SIZE = 5, 20
 """A mark's area in map pixels: the least that counts, and that from which it counts in full."""
 PROTRUDING = 0.45
 """What a mark that sticks out counts for, since the background can pass for it."""
-_PATCH, _RIM = slice(0, MARK_POINTS), slice(MARK_POINTS, None)
-_INVERTED = (np.arange(MARK_POINTS + CONTEXT_POINTS) >= [[MARK_POINTS], [0]])[:, None]
-"""The points of each version that, if not backed, must be unlike the mark."""
-_SLIDES = Slides(4, 1, 0.008)
-_PER_TOLERANCE = 1 / TOLERANCE[:, None, None]
 _BOX = np.ones((3, 3), np.uint8)
 
 
@@ -117,46 +111,6 @@ def find_marks(sheets: dict[int, Sheet], exact: bool) -> list[Mark]:
     for mark in marks:
         mark.holders |= {view for view, sheet in sheets.items() if _agree(mark.sheet, sheet, mark.region)}
     return marks
-
-
-def look_for(canvas: Canvas, marks: Arrays, warps: Array, light: Light) -> tuple[Array, Array]:
-    """The share of each mark that the picture shows, and the share of its rival, at the best small shift for each.
-
-    A point fits a colour within about half the distance from mark to rival. A covered place fits neither.
-    Arrays run over (colour channels,) marks, the two versions, shifts and points.
-    """
-    index = locate(homogeneous(marks["points"]), warps)
-    found = (canvas.read(index[:, None] + _SLIDES.steps[:, None], COLOUR) * _PER_TOLERANCE[..., None])[:, :, None]
-    versions = marks["colours"].transpose(1, 3, 0, 2)
-    expected = np.stack([light.on(colour) * _PER_TOLERANCE for colour in versions], 2)[:, :, :, None]
-    unbacked = ~marks["backed"][:, None, None]
-    leeway = np.clip(np.square(expected[:, :, :1] - expected[:, :, 1:]).sum(0) / 5, 0.3, 3)
-    leeway[..., _RIM], leeway[unbacked] = 2, 1
-    leeway = leeway + 0.25 * np.exp(-2 * TOLERANCE[0] * expected[0]).clip(max=16)  # Dark colours are noisy.
-    alike = _alike(found, expected, leeway)
-    if unbacked.any():
-        alike = np.where(unbacked & _INVERTED, 1 - alike, alike)
-
-    # Only a rim that stands out shows that a patch is in its place, and is not just more of its colour. Seen from
-    # between two taught views the rim is not quite as taught, but it still bounds the patch.
-    patch = expected[..., _PATCH].mean(-1, keepdims=True), leeway[..., _PATCH].mean(-1, keepdims=True)
-    standing = 1 - _alike(expected[..., _RIM], *patch)
-    standing[:, :1][unbacked[..., _RIM]] = 1
-    rim = np.maximum(alike[..., _RIM], 0.85 * standing * (1 - _alike(found[..., _RIM], *patch)))
-    weights = np.square(standing) + 0.02
-    placed = (rim @ (weights / weights.sum(-1, keepdims=True)).swapaxes(2, 3))[..., 0]
-    fits = (alike[..., _PATCH].mean(-1) * np.clip((placed - 0.4) / 0.35, 0, 1) * (1 - _SLIDES.costs)).max(-1)
-    return fits[:, 0], fits[:, 1]
-
-
-def _alike(first: Array, second: Array, leeway: Array) -> Array:
-    """From 1 for the same colour to 0, and a half at a squared distance of `leeway`."""
-    squares = first - second
-    squares *= squares
-    total = squares[0] + squares[1] + squares[2]
-    total /= leeway
-    total *= total
-    return 1 / (1 + total)
 
 
 def _agree(first: Sheet, second: Sheet, region: Array) -> bool:
