@@ -11,7 +11,7 @@ from rclpy.parameter import Parameter
 
 from nextview_ros import topics, transport
 from nextview_ros.client import Client, GoalFailed
-from nextview_ros.launcher import NODES, Launcher, rig_path
+from nextview_ros.launcher import NODES, Launcher, node_parameters, rig_path
 
 PATIENCE = 90.0
 """Seconds that a test waits for what must happen. Only a failing test waits that long."""
@@ -41,14 +41,8 @@ class Graph(Launcher):
     def start_nodes(self, model, rig="loopback", without=(), **changes):
         """The five nodes and the loopback rig. A keyword gives one node more parameters: planner={"seed": 1}."""
         rig = rig_path(rig)
-        parameters = {
-            "camera": {"lag": 0.0, **RELAXED},
-            "features": {"model": model},
-            "fusion": {"model": model},
-            "planner": {"model": model, **RELAXED},
-            "motion": {"rig": rig, **RELAXED},
-            "loopback": {"rig": rig},
-        }
+        parameters = node_parameters(model, rig, camera={"lag": 0.0, **RELAXED}, planner=RELAXED, motion=RELAXED)
+        parameters["loopback"] = {"rig": rig}
         for name in parameters:
             if name not in without:
                 self.start(name, parameters[name] | changes.get(name, {}))

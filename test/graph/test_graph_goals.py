@@ -74,6 +74,8 @@ def test_the_command_prints_each_step_and_saves_a_picture(live, tmp_path):
     status, said = live.run("recognize", "--picture", tmp_path / "episode.png")
     assert status == 0 and "view  1:" in said and "view  2:" in said and "recognized lamp" in said, said
     assert (tmp_path / "episode.png").stat().st_size > 10_000
+    status, said = live.run("recognize", "--picture", tmp_path / "episode.doc")
+    assert status == 2 and "must end in .png or .jpg" in said and "view  1:" not in said
 
 
 def test_an_answer_that_comes_while_its_request_is_still_being_sent_is_not_lost(live, monkeypatch):

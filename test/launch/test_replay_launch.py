@@ -7,38 +7,29 @@ import unittest
 from pathlib import Path
 
 import pytest
+from launched import description, executables
 
-pytest.importorskip("launch_ros", reason="needs the launch tools of a ROS 2 installation")
 sys.path.append(str(Path(__file__).parents[1] / "unit"))
 
-import launch_testing
-from ament_index_python import get_package_share_path
 from bagging import FIGURES, NAMES, episode_events, record
-from launch import LaunchDescription
-from launch.actions import IncludeLaunchDescription
-from launch_testing.actions import ReadyToTest
 
 import nextview
 from nextview.bags.episodes import read_episodes
 from nextview.bags.hints import BagHints
 from nextview.bags.reader import Bag
 from nextview.render import orbit
-from nextview_ros.launcher import keep_local
+
+launch_testing = pytest.importorskip("launch_testing")
 
 
 @pytest.mark.launch_test
 def generate_test_description():
-    keep_local()
     folder = Path(tempfile.mkdtemp(prefix="nextview-"))
     model = nextview.teach(orbit({name: FIGURES[name] for name in NAMES[:2]}, (0.5, 0.5)))
     model.save(folder / "toys.nextview")
     record(folder / "1e3", episode_events(model, NAMES[1], 0))
     arguments = {"model": folder / "toys.nextview", "bag": folder / "1e3", "record_to": folder / "again"}
-    replay = IncludeLaunchDescription(
-        str(get_package_share_path("nextview_bringup") / "launch" / "replay.launch.py"),
-        launch_arguments=[(name, str(path)) for name, path in arguments.items()],
-    )
-    return LaunchDescription([replay, ReadyToTest()]), {"folder": folder, "model": model}
+    return description("replay", **arguments), {"folder": folder, "model": model}
 
 
 class WhileRunning(unittest.TestCase):
@@ -50,8 +41,7 @@ class WhileRunning(unittest.TestCase):
 class Afterwards(unittest.TestCase):
     def test_all_ended_well_and_none_could_move(self, proc_info):
         launch_testing.asserts.assertExitCodes(proc_info)
-        started = {name.rpartition("-")[0] for name in proc_info.process_names()}
-        assert started == {"player", "features", "fusion", "display", "recorder"}
+        assert executables(proc_info) == {"player", "features", "fusion", "display", "recorder"}
 
     def test_the_replay_was_recorded(self, folder, model):
         self.addCleanup(shutil.rmtree, folder)

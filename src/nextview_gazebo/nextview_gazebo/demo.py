@@ -10,7 +10,7 @@ import numpy as np
 from nextview_msgs.action import Recognize
 
 import nextview
-from nextview.pictures.steps import verdict
+from nextview.pictures.steps import ruling
 from nextview.wire import read_estimate
 from nextview_gazebo.meshes import mesh_views
 from nextview_gazebo.session import is_right, keep_gazebo_local, present, start_nodes, start_world
@@ -35,7 +35,7 @@ def play(robot: str, args: argparse.Namespace, stop: threading.Event) -> int:
             story = Story(client)
             story.finish(result := client.send(Recognize, story.on_feedback, truth=toy).result())
             answers.append(is_right(estimate := read_estimate(result.estimate), toy))
-            print(f"{verdict(estimate)}\nThat is {'right' if answers[-1] else 'not right'}: it was {toy}.\n")
+            print(ruling(estimate, toy, answers[-1]), end="\n\n")
             if args.pictures:
                 args.pictures.mkdir(parents=True, exist_ok=True)
                 story.save(args.pictures / f"{robot}_{toy}.png", toy)

@@ -6,19 +6,19 @@ import time
 import uuid
 from pathlib import Path
 from subprocess import Popen
-from typing import Any
 
 import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
-from nextview.belief import Estimate, Outcome
+from nextview.belief import Estimate
 from nextview.errors import InputError
 from nextview.geometry import TURN
+from nextview.pictures import steps
 from nextview.render import toy_figures
 from nextview_gazebo import scene
 from nextview_gazebo.world import bridge
-from nextview_ros.launcher import Launcher, config_path, keep_local, rig_path
+from nextview_ros.launcher import Launcher, config_path, keep_local, node_parameters, rig_path
 
 PATIENCE = 120.0
 """Seconds for Gazebo's first picture, before which a software renderer compiles its shaders."""
@@ -53,13 +53,8 @@ def wait_for_picture(node: Node, *needed: Popen[bytes]) -> None:
 
 def start_nodes(launcher: Launcher, robot: str, model: Path) -> None:
     """Start the five nodes, or start them anew."""
-    parameters: dict[str, dict[str, Any]] = {
-        "camera": {"lag": 0.0, "use_sim_time": True, **BUSY},
-        "features": {"model": model},
-        "fusion": {"model": model},
-        "planner": {"model": model, **BUSY},
-        "motion": {"rig": rig_path(f"gazebo_{robot}"), "use_sim_time": True, **BUSY},
-    }
+    rig, timed = rig_path(f"gazebo_{robot}"), {"use_sim_time": True, **BUSY}
+    parameters = node_parameters(model, rig, camera={"lag": 0.0, **timed}, planner=BUSY, motion=timed)
     for role, values in parameters.items():
         launcher.start(role, values)
 
@@ -72,7 +67,5 @@ def present(toy: str, rng: np.random.Generator) -> float:
 
 
 def is_right(estimate: Estimate, toy: str) -> bool:
-    """Whether a figure has been named, or a stranger called unknown."""
-    if toy in toy_figures():
-        return estimate.outcome == Outcome.RECOGNIZED and estimate.name == toy
-    return estimate.outcome == Outcome.UNKNOWN
+    """For a model of the four figures."""
+    return steps.is_right(estimate, toy, toy_figures())

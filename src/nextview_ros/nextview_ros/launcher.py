@@ -2,17 +2,23 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 import yaml
 from ament_index_python import get_package_prefix, get_package_share_directory
 
+from nextview.errors import InputError
+
 NODES = ("camera", "features", "fusion", "planner", "motion")
+DOMAINS = range(20, 100)
 
 
 def config_path(name: str) -> Path:
@@ -26,10 +32,28 @@ def rig_path(rig: str | Path) -> Path:
     return shipped if shipped.is_file() else Path(rig).expanduser().absolute()
 
 
+def node_parameters(model: str | Path, rig: Path, **more: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """What each of the five nodes needs. A keyword gives one of them more: planner={"seed": 1}."""
+    needs = {role: {"model": model} for role in ("features", "fusion", "planner")} | {"motion": {"rig": rig}}
+    return {role: {**needs.get(role, {}), **more.get(role, {})} for role in NODES}
+
+
 def keep_local() -> None:
-    """Keep this process and its children on this machine, in a ROS domain chosen by the process id."""
-    domain = 20 + os.getpid() % 80
-    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_STATIC_PEERS="", ROS_DOMAIN_ID=str(domain))
+    """Keep this process and its children on this machine, in a ROS domain of their own."""
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_STATIC_PEERS="", ROS_DOMAIN_ID=str(_own_domain()))
+
+
+@cache
+def _own_domain() -> int:
+    """One that no other process has claimed. The claim is a socket's name, which Linux frees when this process ends."""
+    with socket.socket(socket.AF_UNIX) as claim:
+        for tried in range(len(DOMAINS)):
+            domain = DOMAINS[(os.getpid() + tried) % len(DOMAINS)]
+            with suppress(OSError):
+                claim.bind(f"\0nextview-domain-{domain}")
+                claim.detach()
+                return domain
+    raise InputError(f"no ROS domain from {DOMAINS[0]} to {DOMAINS[-1]} is free: end some other demos or tests")
 
 
 class Launcher:

@@ -9,7 +9,7 @@ from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from nextview_ros.launcher import NODES, config_path, rig_path
+from nextview_ros.launcher import NODES, config_path, node_parameters, rig_path
 
 Arguments = dict[str, str]
 Declared = dict[str, tuple[str | None, str]]
@@ -97,9 +97,9 @@ def watchers(args: Arguments) -> list[Node]:
 
 def robot(args: Arguments, roles: Sequence[str] = NODES, **scene: Any) -> list[Node]:
     """The nodes for the arguments in ROBOT. `scene` holds more parameters of the loopback rig."""
-    model, rig = {"model": path(args["model"])}, {"rig": rig_path(args["rig"])}
+    rig = rig_path(args["rig"])
     lag = args.get("lag") or ("0" if args["loopback"] else "")
     camera = {"topic": args["camera"], "video": path(args["video"]), "lag": lag and float(lag)}
-    parameters: dict[str, Any] = {"camera": camera, "features": model, "fusion": model, "planner": model, "motion": rig}
-    twin = [node(args, "loopback", rig=rig["rig"], **scene)] if args["loopback"] else []
+    parameters = node_parameters(path(args["model"]), rig, camera=camera)
+    twin = [node(args, "loopback", rig=rig, **scene)] if args["loopback"] else []
     return [*watchers(args), *twin, *(node(args, role, **parameters[role]) for role in roles)]

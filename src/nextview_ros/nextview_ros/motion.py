@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from nextview_msgs.msg import Error, MotionResult, ViewAction
+from nextview_msgs.msg import Episode, Error, MotionResult, ViewAction
 
 from nextview.errors import InputError
 from nextview.geometry import Move
@@ -54,12 +54,20 @@ class MotionNode(Follower):
         self._pilot: Pilot | None = None
         self._action: ViewAction | None = None
         self._waited = self._watched_time = 0.0
+        self._served: set[str] = set()
         self._results = self.publisher(topics.MOTION_RESULT)
         self._ticker = self.create_timer(TICK, lambda: self._try(self._tick), autostart=False)
         self._watcher = every(self, WATCH, lambda: self._try(self._watch_move))
         self._rester = every(self, REST, self._rest)
         self._watcher.cancel()
         self.follow(topics.VIEW_ACTION, lambda action: self._try(self._on_action, action))
+
+    def accept(self, episode: Episode) -> bool:
+        """A recorded episode has been served already or names another mover, and so can move nothing."""
+        if episode.mover != self.instance or episode.id in self._served:
+            return False
+        self._served.add(episode.id)
+        return True
 
     def on_start(self) -> None:
         self._rester.cancel()

@@ -129,13 +129,16 @@ class Follower(GraphNode):
     def __init__(self, role: str, active: bool = False) -> None:
         super().__init__(role)
         self._active, self._feeds, self._quiet = active, list[_Feed](), 0.0
-        self._served: set[str] = set()
         self.subscribe(topics.EPISODE, self._on_episode)
         if active:
             self._patience = Parameters(self, Liveness).value.peer_timeout
             self.subscribe(topics.HEARTBEAT, self._on_heartbeat)
             self._watchdog = every(self, BEAT, self._watch)
             self._watchdog.cancel()
+
+    def accept(self, episode: Episode) -> bool:
+        """Whether to serve an episode that has just been announced."""
+        return True
 
     def on_start(self) -> None:
         """`self.episode` is new."""
@@ -170,11 +173,8 @@ class Follower(GraphNode):
         super().close()
 
     def _on_episode(self, episode: Episode) -> None:
-        if self.role == "motion" and episode.state == Episode.RUNNING:
-            # A recorded episode has been served already or names another mover, and so can move nothing.
-            if episode.mover != self.instance or episode.id in self._served:
-                return
-            self._served.add(episode.id)
+        if episode.state == Episode.RUNNING and not self.accept(episode):
+            return
         self._stop()
         if episode.state != Episode.RUNNING or self._closed.is_set():
             return

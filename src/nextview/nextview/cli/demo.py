@@ -7,10 +7,9 @@ import numpy as np
 
 import nextview
 from nextview import render
-from nextview.belief import Outcome
 from nextview.cli.options import add_settings, estimate_fields, picture_file, print_json, settings_from
 from nextview.pictures.episode import save_episode
-from nextview.pictures.steps import Frame, step_line, verdict
+from nextview.pictures.steps import Frame, is_right, ruling, step_line
 from nextview.simulation import RenderedStage, Step, random_start, until_decided, walk
 
 
@@ -40,17 +39,14 @@ def run(args: argparse.Namespace) -> int:
             print(step_line(frames[-1], model.names), flush=True)
 
     answer = frames[-1].estimate
-    if args.object in model.names:
-        right = answer.outcome == Outcome.RECOGNIZED and answer.name == args.object
-    else:
-        right = answer.outcome == Outcome.UNKNOWN
+    right = is_right(answer, args.object, model.names)
     if args.picture:
         save_episode(args.picture, frames, model.names, args.object)
     if args.json:
         steps = [_fields(frame, model.names) for frame in frames]
         print_json(estimate_fields(answer) | {"shown": args.object, "right": right, "steps": steps})
     else:
-        print(f"{verdict(answer)}\nThat is {'right' if right else 'not right'}: it was {args.object}.")
+        print(ruling(answer, args.object, right))
     return 0 if right else 1
 
 

@@ -1,6 +1,6 @@
 """One step of an episode, and the line of text that tells it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import degrees
 from typing import NamedTuple
 
@@ -65,3 +65,15 @@ def verdict(estimate: Estimate) -> str:
     untaught = [f"an untaught object ({percent(estimate.unknown)})"] if estimate.unknown >= 0.001 else []
     options = [*untaught, best, *others] if estimate.unknown > estimate.probability else [best, *others, *untaught]
     return f"{estimate.outcome}: {' or '.join(options)}"
+
+
+def is_right(estimate: Estimate, truth: str, taught: Collection[str]) -> bool:
+    """Whether a taught object has been named, or a stranger called unknown."""
+    if truth in taught:
+        return estimate.outcome == Outcome.RECOGNIZED and estimate.name == truth
+    return estimate.outcome == Outcome.UNKNOWN
+
+
+def ruling(estimate: Estimate, truth: str, right: bool) -> str:
+    """The verdict, and on a second line what was really there."""
+    return f"{verdict(estimate)}\nThat is {'right' if right else 'not right'}: it was {truth}."

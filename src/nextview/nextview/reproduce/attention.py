@@ -5,12 +5,12 @@ from pathlib import Path
 
 from nextview.attention.descriptors import keypoint_sift, patches
 from nextview.attention.saliency import FOCI
-from nextview.cli.options import output_file, print_json, spare_inputs
+from nextview.cli.options import picture_file, print_json, spare_inputs
 from nextview.errors import InputError
 from nextview.evaluation.charts import COLOURS, tidy
 from nextview.evaluation.report import aligned
 from nextview.pictures.canvas import canvas
-from nextview.reproduce.attention_data import SUFFIXES, read_split
+from nextview.reproduce.attention_data import read_split
 from nextview.reproduce.attention_study import Method, Result, study
 from nextview.threads import one_thread
 
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="VIEWS.csv|FOLDER",
         help="A table (even views are taught, odd ones tested), or a folder with teach/NAME.jpg and query/NAME.jpg",
     )
-    parser.add_argument("-o", "--output", type=output_file, default=PICTURE, help=f"The chart (default: {PICTURE})")
+    parser.add_argument("-o", "--output", type=picture_file, default=PICTURE, help=f"The chart (default: {PICTURE})")
     parser.add_argument("--seed", type=int, default=0, help="Of the Q-learning and of the random saccades")
     only_variant = "Run only our variant, and print its %% right after 0, 1, 2... saccades as JSON"
     parser.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help=only_variant)
@@ -35,10 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @one_thread
 def run(args: argparse.Namespace) -> int:
-    if args.output.suffix.lower() not in SUFFIXES or args.seed < 0:
-        raise InputError(
-            "the chart's name must end in .png or .jpg" if args.seed >= 0 else "the seed must be 0 or more"
-        )
+    if args.seed < 0:
+        raise InputError("the seed must be 0 or more")
     split = read_split(args.source)
     spare_inputs(args.output, *split.files)
     methods = {VARIANT: OURS[VARIANT]} if args.json else OUTDOORS if split.outdoors else INDOORS

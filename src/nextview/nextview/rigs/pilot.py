@@ -108,7 +108,7 @@ class Pilot:
         band, sector = self.driver.reach()
         low, high = self._wanted.band
         if max(low - band[1], band[0] - high) > BAND_GAP:
-            raise RigError(f"the rig reaches elevations of {_show(band)}, but the episode needs {_show((low, high))}")
+            raise RigError(f"the rig reaches elevations of {show(band)}, but the episode needs {show((low, high))}")
         if self._first and self._wanted.sector:
             sector = _within(np.add(self._wanted.sector, self._first.pan).tolist(), sector)
         return Reach(_within((low, high), band), sector if math.isfinite(sector[0]) else None, self._wanted.rule)
@@ -120,5 +120,6 @@ def _within(wanted: Interval, possible: Interval) -> Interval:
     return low, high
 
 
-def _show(interval: Interval) -> str:
+def show(interval: Interval) -> str:
+    """An interval of angles as people read it."""
     return f"{math.degrees(interval[0]):.0f} to {math.degrees(interval[1]):.0f} degrees"

@@ -12,12 +12,11 @@ from nextview_msgs.action import Recognize
 
 import nextview
 from nextview import render
-from nextview.belief import Outcome
-from nextview.cli.options import output_file
-from nextview.pictures.steps import verdict
+from nextview.cli.options import picture_file
+from nextview.pictures.steps import is_right, ruling
 from nextview.wire import read_estimate
 from nextview_ros.client import Client
-from nextview_ros.launcher import Launcher, keep_local, rig_path
+from nextview_ros.launcher import Launcher, keep_local, node_parameters, rig_path
 from nextview_ros.process import abandonable
 from nextview_ros.tools.command import execute, parser_for
 from nextview_ros.tools.recognize import Story
@@ -28,11 +27,8 @@ OBJECT = "quiver_lamp"
 def start_nodes(launcher: Launcher, model: Path, shown: str, seed: int) -> None:
     rig, azimuth = rig_path("loopback"), np.random.default_rng(seed).uniform(0, 360)
     launcher.start("loopback", {"rig": rig, "object": shown, "azimuth_deg": float(azimuth), "seed": seed})
-    launcher.start("camera", {"lag": 0.0})
-    launcher.start("features", {"model": model})
-    launcher.start("fusion", {"model": model})
-    launcher.start("planner", {"model": model, "seed": seed})
-    launcher.start("motion", {"rig": rig})
+    for role, parameters in node_parameters(model, rig, camera={"lag": 0.0}, planner={"seed": seed}).items():
+        launcher.start(role, parameters)
     print("Started", ", ".join(f"{label} (pid {process.pid})" for label, process in launcher.processes.items()))
 
 
@@ -53,8 +49,8 @@ def demo(args: argparse.Namespace, stop: threading.Event) -> int:
         result = client.send(Recognize, story.on_feedback, truth=args.object).result()
         story.finish(result)
     answer = read_estimate(result.estimate)
-    right = answer.outcome == Outcome.RECOGNIZED and answer.name == args.object
-    print(f"{verdict(answer)}\nThat is {'right' if right else 'not right'}: it was {args.object}.")
+    right = is_right(answer, args.object, model.names)
+    print(ruling(answer, args.object, right))
     if args.picture:
         story.save(args.picture, args.object)
         print(f"The episode's picture is {args.picture}")
@@ -65,7 +61,7 @@ def main() -> int:
     parser = parser_for(__doc__)
     parser.add_argument("--object", choices=render.toy_figures(), default=OBJECT, help="What stands on the table")
     parser.add_argument("--seed", type=int, default=0, help="Chooses how it is turned")
-    parser.add_argument("--picture", type=output_file, metavar="FILE", help="Save a picture of the episode")
+    parser.add_argument("--picture", type=picture_file, metavar="FILE", help="Save a picture of the episode")
     parser.add_argument("--model", type=Path, help="Start no nodes, and save the toy model here for running ones")
     if "--model" not in sys.argv:
         keep_local()

@@ -18,7 +18,7 @@ from nextview.geometry import Move
 from nextview.limits import Reach
 from nextview.rigs.config import load_rig
 from nextview.rigs.driver import RigError
-from nextview.rigs.pilot import Pilot
+from nextview.rigs.pilot import Pilot, show
 from nextview_ros import topics
 from nextview_ros.camera.freshness import clock_problem
 from nextview_ros.camera.sources import TopicSource, VideoSource
@@ -61,7 +61,7 @@ class Doctor:
     def model(self) -> Findings:
         model = nextview.load(self.args.model)
         self.band = model.gallery.band
-        yield "ok", f"{len(model.names)} objects, {model.features} features, taught at {_degrees(self.band)}"
+        yield "ok", f"{len(model.names)} objects, {model.features} features, taught at {show(self.band)}"
 
     def clock(self) -> Findings:
         if self.node.get_parameter("use_sim_time").value and not self.listen(self.now):
@@ -121,9 +121,9 @@ class Doctor:
         except RigError as error:
             raise InputError(hardware.explain(error)) from None
         band, sector = pilot.driver.reach()
-        pans = f"pans of {_degrees(sector)}" if math.isfinite(sector[0]) else "any pan"
+        pans = f"pans of {show(sector)}" if math.isfinite(sector[0]) else "any pan"
         answers = "it answers a stop" if rig.mover else "its feedback arrives"
-        yield "ok", f"{answers}, and it reaches elevations of {_degrees(band)}, and {pans}"
+        yield "ok", f"{answers}, and it reaches elevations of {show(band)}, and {pans}"
 
 
 def _passes(check: Callable[[], object]) -> bool:
@@ -132,10 +132,6 @@ def _passes(check: Callable[[], object]) -> bool:
     except RigError:
         return False
     return True
-
-
-def _degrees(interval: tuple[float, float]) -> str:
-    return f"{math.degrees(interval[0]):.0f} to {math.degrees(interval[1]):.0f} degrees"
 
 
 def examine(args: argparse.Namespace, stop: threading.Event) -> int:

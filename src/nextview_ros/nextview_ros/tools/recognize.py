@@ -8,7 +8,7 @@ from typing import Any
 from nextview_msgs.action import Recognize
 
 from nextview.belief import Outcome
-from nextview.cli.options import estimate_fields, output_file, print_json
+from nextview.cli.options import estimate_fields, picture_file, print_json
 from nextview.files.decoding import decode_image
 from nextview.geometry import Move
 from nextview.pictures.steps import Frame, step_line, verdict
@@ -89,6 +89,6 @@ def main() -> int:
     parser.add_argument("--max-seconds", type=float, help="The most time to take")
     parser.add_argument("--candidates", nargs="+", metavar="NAME", help="The taught objects that this one may be")
     parser.add_argument("--truth", metavar="NAME", help="The object's real name, for a recording")
-    parser.add_argument("--picture", type=output_file, metavar="FILE", help="Save a picture of the episode")
+    parser.add_argument("--picture", type=picture_file, metavar="FILE", help="Save a picture of the episode")
     parser.add_argument("--json", action="store_true", help="Print only the result, as JSON")
     return execute(parser, recognize)
