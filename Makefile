@@ -13,8 +13,8 @@ gazebo: setup
 	@$(RUN) python -m nextview_gazebo.demo --pictures out/gazebo $(ARGS)
 
 test: lint
-	@scripts/setup-gazebo || [ $$? = 3 ] # Without micromamba, the tests that need Gazebo are skipped.
-	$(RUN) pytest $(ARGS)
+	@scripts/setup-gazebo || [ $$? = 3 ] # Where Gazebo cannot be had, the tests that need it are skipped.
+	$(RUN) pytest -n 2 --dist loadgroup $(ARGS)
 
 lint: setup
 	$(RUN) ruff check .

@@ -136,7 +136,7 @@ def test_a_broken_frame_is_refused_with_its_numbers(message, complaint):
         decode(message)
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=150)
 @given(st.sampled_from([JPEG, PNG]), st.integers(0, len(JPEG)), st.binary(max_size=8))
 def test_damage_anywhere_gives_a_picture_or_a_refusal(data, position, junk):
     try:

@@ -21,7 +21,7 @@ from nextview.rigs.twins import FOCAL, CameraTwin
 from nextview.simulation import ViewBank
 from nextview.views import View
 
-quick = settings(max_examples=40, deadline=None, derandomize=True)
+quick = settings(max_examples=40)
 angles = st.floats(-10, 10)
 PAN = Joint("pan", (-1.0, 2.0), speed=0.5, tolerance=0.01)
 TABLE = Joint("table", (-math.inf, math.inf), speed=1.0, tolerance=0.01)

@@ -21,7 +21,7 @@ from nextview.rigs.scans import Scan
 
 RIGS = Path(__file__).parents[2] / "config" / "rigs"
 ANY_BAND = (-math.pi / 2, math.pi / 2)
-few = settings(max_examples=12, deadline=None, derandomize=True)
+few = settings(max_examples=12)
 moves = st.lists(st.tuples(st.floats(-3.1, 3.1), st.floats(-1.6, 1.6)), min_size=2, max_size=2)
 rules = st.sampled_from(["reflect", "stop", "persist"])
 
