@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 
 from nextview.settings import setting
 from nextview_gazebo.bridge import Topic, read_topics
@@ -43,7 +44,8 @@ class Relay(Node):
             self._gazebo.unsubscribe(topic.gazebo_name)
 
     def _to_ros(self, topic: Topic, ros_type: type, gazebo_type: type) -> None:
-        publisher, last = self.create_publisher(ros_type, topic.ros_name, DEPTH), -1
+        publisher: Publisher = self.create_publisher(ros_type, topic.ros_name, DEPTH)
+        last = -1
 
         def forward(message: Any) -> None:
             nonlocal last

@@ -54,7 +54,9 @@ class Client:
         self._context = Context()
         self._context.init(args=None if namespace is None else [])
         self.node = rclpy.create_node(f"client_{uuid.uuid4().hex[:8]}", namespace=namespace, context=self._context)
-        self._actions = {kind: ActionClient(self.node, kind, kind.__name__.lower()) for kind in (Recognize, Teach)}
+        self._actions: dict[Any, ActionClient] = {
+            kind: ActionClient(self.node, kind, kind.__name__.lower()) for kind in (Recognize, Teach)
+        }
         self._planner, self._heard = "", -math.inf
         self.node.create_subscription(Heartbeat, topics.HEARTBEAT.name, self._on_heartbeat, topics.HEARTBEAT.qos)
         self._spinner = Spinner(self.node)

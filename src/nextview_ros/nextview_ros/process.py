@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import rclpy
 from rclpy.clock import Clock, ClockType
@@ -26,7 +27,7 @@ LINGER = 0.3
 """Seconds for last messages, such as a stop command, to leave before the process does."""
 
 
-def every(node: Node, seconds: float, callback: Callable[[], object]) -> Timer:
+def every(node: Node, seconds: float, callback: Callable[[], Any]) -> Timer:
     """A timer on the steady clock, which runs on when a simulation is paused or reset."""
     return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 

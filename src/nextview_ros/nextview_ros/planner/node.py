@@ -71,7 +71,7 @@ class PlannerNode(GraphNode):
         async def execute(handle: Any) -> Any:
             return await self._execute(job, handle, action.Result())
 
-        callbacks = {
+        callbacks: dict[str, Any] = {
             "goal_callback": self._on_goal,
             "handle_accepted_callback": self._on_accepted,
             "cancel_callback": self._on_cancel,
@@ -95,7 +95,7 @@ class PlannerNode(GraphNode):
     async def _execute(self, job: Job, handle: Any, result: Any) -> Any:
         """The job runs on its own thread, so that cancels and heartbeats are heard while it plans or teaches."""
         frames = self.subscribe(topics.FRAME, self._deliver) if job is teach else None
-        done = Future(executor=self.executor)
+        done: Future = Future(executor=self.executor)
         threading.Thread(target=self._work, args=(job, self.run, handle, result, done), daemon=True).start()
         await done
         if frames is not None:
