@@ -23,7 +23,7 @@ MARGIN = 1.35
 
 @dataclass(frozen=True, eq=False)
 class Crop:
-    """A square BGR picture, CROP_SIZE a side.
+    """A square BGR picture, CROP_SIZE a side, or larger if it spans several panes (`nextview.knowledge.panes`).
 
     `located` says that it was cut round a given region, so that the object's size in it is only roughly as taught.
     `silhouette` is a square map, of any size, of where the object probably is, from 0 to 255.
@@ -36,19 +36,26 @@ class Crop:
 
 @dataclass(frozen=True)
 class Framing:
-    """The square window (centre x, y and side) that the taught objects stood in, and the share of it that they fill."""
+    """The square window (centre x, y and side) that the taught objects stood in.
+
+    `fill` is the share of it that they fill, and `size` the side of its crop in pixels.
+    """
 
     x: float = 0.0
     y: float = 0.0
     side: float = 1.0
     fill: float = 0.75
+    size: float = CROP_SIZE
 
     @classmethod
-    def around(cls, boxes: Array) -> Self:
-        """The window for objects with these boxes (left, top, right, bottom)."""
+    def around(cls, boxes: Array, elevations: Array) -> Self:
+        """The window for objects with these boxes (left, top, right, bottom), seen from these elevations."""
         extents = (boxes[:, 2:] - boxes[:, :2]).max(1)
         low, high = boxes[:, :2].min(0), boxes[:, 2:].max(0)
-        if (high - low).max() < 1.6 * extents.max():
+        # An object that stands below the camera's aim climbs in the frame as the camera rises, and does so every time.
+        trend = np.column_stack([np.ones(len(boxes)), np.cos(elevations)])
+        climb = trend @ np.linalg.lstsq(trend, boxes[:, 1::2].mean(1), rcond=0.01)[0]
+        if max(high[0] - low[0], np.ptp(boxes[:, 1::2] - climb[:, None])) < 1.6 * extents.max():
             centre, side = (low + high) / 2, max(MARGIN * extents.max(), 1.1 * (high - low).max())
         else:  # The objects wander over the frame, and each view gets a window of its own.
             centre, side = np.median(boxes[:, :2] + boxes[:, 2:], axis=0) / 2, MARGIN * extents.max()
@@ -58,9 +65,8 @@ class Framing:
 
     def centre_for(self, box: Array) -> Array:
         """The centre of the window that shows a taught object: the usual one if the object stands in it."""
-        centre, middle = np.array([self.x, self.y]), (box[:2] + box[2:]) / 2
-        inside = np.abs(box - np.tile(centre, 2)).max() < 0.501 * self.side
-        return centre if inside and np.abs(middle - centre).max() < 0.25 * self.side else middle
+        centre = np.array([self.x, self.y])
+        return centre if np.abs(box - np.tile(centre, 2)).max() < 0.501 * self.side else (box[:2] + box[2:]) / 2
 
     def crop(self, image: Array | Crop, roi: Sequence[float] | None = None, mask: Array | None = None) -> Crop:
         """Cut the window from a frame, or cut round `roi` (x, y, width, height in pixels) or the pixels of `mask`."""
@@ -74,7 +80,8 @@ class Framing:
             roi = cv2.boundingRect(checked_mask(mask, image))
         if roi is None:
             unit = min(height, width)
-            return Crop(cut(image, width / 2 + self.x * unit, height / 2 + self.y * unit, self.side * unit))
+            x, y = width / 2 + self.x * unit, height / 2 + self.y * unit
+            return Crop(cut(image, x, y, self.side * unit, int(self.size)))
         if np.shape(roi) != (4,) or not all(isinstance(side, Real) and np.isfinite(side) for side in roi):
             raise InputError(f"a region is four numbers (x, y, width, height), not {roi!r}")
         left, top, right, bottom = np.clip([*roi[:2], roi[0] + roi[2], roi[1] + roi[3]], 0, [width, height] * 2)
@@ -84,10 +91,12 @@ class Framing:
         return Crop(cut(image, (left + right) / 2, (top + bottom) / 2, side), located=True)
 
 
-def cut(image: Array, x: float, y: float, side: float, border: int = cv2.BORDER_REPLICATE) -> Array:
-    """Resample the square with this centre and side, in pixels, to CROP_SIZE."""
+def cut(
+    image: Array, x: float, y: float, side: float, size: int = CROP_SIZE, border: int = cv2.BORDER_REPLICATE
+) -> Array:
+    """Resample the square with this centre and side, in pixels, to `size`."""
     left, top = x - side / 2, y - side / 2
-    step = int(side // CROP_SIZE)
+    step = int(side // size)
     if step > 1:  # Averaging whole blocks is quick, and keeps the warp from aliasing.
         first = np.clip([int(top), int(left)], 0, np.subtract(image.shape[:2], 1))
         part = image[first[0] : first[0] + int(side) + step, first[1] : first[1] + int(side) + step]
@@ -95,10 +104,10 @@ def cut(image: Array, x: float, y: float, side: float, border: int = cv2.BORDER_
         if rows and columns:
             image = cv2.resize(part[: rows * step, : columns * step], (columns, rows), interpolation=cv2.INTER_AREA)
             left, top, side = (left - first[1]) / step, (top - first[0]) / step, side / step
-    scale = side / CROP_SIZE
+    scale = side / size
     warp = np.array([[scale, 0, left + (scale - 1) / 2], [0, scale, top + (scale - 1) / 2]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(image, warp, (CROP_SIZE, CROP_SIZE), flags=flags, borderMode=border)
+    return cv2.warpAffine(image, warp, (size, size), flags=flags, borderMode=border)
 
 
 def checked_image(image: Array) -> Array:

@@ -4,10 +4,12 @@ import hashlib
 import os
 from typing import Self
 
+import numpy as np
+
 from nextview.choices import DEFAULT_FEATURES, feature_names
 from nextview.errors import InputError
 from nextview.features.base import Arrays
-from nextview.features.matching import Observation, describe
+from nextview.features.matching import Observation, describe, joined, under
 from nextview.framing import Crop
 from nextview.geometry import Array
 from nextview.knowledge import storage
@@ -28,7 +30,7 @@ class Model:
 
     def _become(self, gallery: Gallery, knowledge: Knowledge) -> None:
         self.gallery, self.knowledge = gallery, knowledge
-        self.names, self.framing = gallery.names, gallery.framing
+        self.names, self.framing = gallery.names, gallery.panes.whole
         self.extractors, self.lookalikes = knowledge.extractors, knowledge.lookalikes
         self.digest = hashlib.sha256(f"{self.features} {gallery.digest()}".encode()).hexdigest()[:16]
         self.policies: dict[str, Arrays] = {}
@@ -41,7 +43,16 @@ class Model:
 
     @one_thread
     def describe(self, crop: Crop) -> Observation:
-        return describe(self.extractors, crop)
+        if len(crops := self.gallery.panes.split(crop)) == 1:
+            return describe(self.extractors, crops[0])
+        views = (np.flatnonzero(self.gallery.panes.of_views == pane) for pane in range(len(crops)))
+        return joined([describe(self.extractors, *pane) for pane in zip(crops, views, strict=True)])
+
+    def illustrate(self, crop: Crop, observation: Observation) -> Array | None:
+        """A BGR picture of what the features attended to in the widest pane, if any of them has one."""
+        crop = self.gallery.panes.split(crop)[0]
+        pictures = (feature.illustrate(crop, under(observation, name)) for name, feature in self.extractors.items())
+        return next((picture for picture in pictures if picture is not None), None)
 
     def index(self, name: str) -> int:
         """An object's place in `names`."""

@@ -3,7 +3,6 @@
 from nextview_msgs.msg import Error, Observation, View
 from sensor_msgs.msg import Image
 
-from nextview.features.matching import under
 from nextview.files.decoding import decode_image
 from nextview.framing import Crop
 from nextview.wire import tensor_fields
@@ -33,10 +32,11 @@ class FeaturesNode(Follower):
         crop = Crop(decode_image(view.image), view.located)
         observation = self.model.describe(crop)
         self.observations.publish(fill(Observation(), step_of(view), descriptors=tensor_fields(observation)))
-        if self.attention.get_subscription_count():
-            for name, feature in self.model.extractors.items():
-                if (picture := feature.illustrate(crop, under(observation, name))) is not None:
-                    self.attention.publish(image_message(picture, view.header))
+        if (
+            self.attention.get_subscription_count()
+            and (picture := self.model.illustrate(crop, observation)) is not None
+        ):
+            self.attention.publish(image_message(picture, view.header))
 
 
 def main() -> int:

@@ -7,7 +7,6 @@ from typing import Any
 from nextview.cli.main import complain
 from nextview.cli.options import add_settings, estimate_fields, picture_file, print_json, settings_from, spare_inputs
 from nextview.errors import InputError
-from nextview.features.matching import under
 from nextview.files.images import read_image, read_mask, write_image
 from nextview.model import load
 from nextview.pictures.steps import verdict
@@ -51,9 +50,7 @@ def run(args: argparse.Namespace) -> int:
         recognizer = Recognizer(model, **settings)
         estimate = recognizer.observe(crop)
         if args.attention:
-            _save_attention(
-                args, number, model.extractors["isift"].illustrate(crop, under(recognizer.observation, "isift"))
-            )
+            _save_attention(args, number, model.illustrate(crop, recognizer.observation))
         if args.json:
             print_json({"image": path} | estimate_fields(estimate))
         else:

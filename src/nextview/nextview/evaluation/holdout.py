@@ -71,7 +71,7 @@ def hold_out(gallery: Gallery, views: Iterable[View], band: tuple[float, float] 
         elif taught.include(view):
             holdout.taught += 1
         else:
-            holdout.crops.append(_framed(gallery.framing, view))
+            holdout.crops.append(_framed(gallery.panes.whole, view))
     if holdout.taught and not any(packed.name in gallery.names for packed in holdout.crops.packed):
         raise InputError(
             f"the model was taught all {holdout.taught} of these views of its objects, so they are no test: "
@@ -118,7 +118,8 @@ class TaughtPictures:
             self.prints[view.name] = np.stack(pictures), np.stack(outlines)
         prints, masks = self.prints[view.name]
         near = view_gap(gallery.azimuths[own], gallery.elevations[own], view.azimuth, view.elevation) < SAME_PLACE
-        errors = np.square(prints - _print(_framed(gallery.framing, view).image).astype(np.float32)).mean(2)
+        framed = _framed(gallery.panes.window_of(own[0]), view)
+        errors = np.square(prints - _print(framed.image).astype(np.float32)).mean(2)
         gaps = np.sqrt((errors * masks[..., 0]).sum(1) / np.maximum(masks.sum((1, 2)), 1))
         alone = STANDS_OUT * gaps < np.delete(gaps, gaps.argmin()).min(initial=np.inf)
         return bool(((gaps < SAME_PICTURE) & (near | alone)).any())

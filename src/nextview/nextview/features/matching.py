@@ -1,6 +1,7 @@
 """Comparing one picture with taught views, through any mix of features."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -14,7 +15,7 @@ from nextview.framing import Crop
 from nextview.geometry import Array
 
 Observation = Arrays
-"""A picture's descriptors, under the keys "<feature>/<name>"."""
+"""A picture's descriptors, under the keys "<feature>/<name>". Those of further panes start "pane<number>/"."""
 
 
 def prefixed(groups: Mapping[str, Arrays]) -> Arrays:
@@ -34,6 +35,18 @@ def describe(extractors: Mapping[str, Feature], crop: Crop, views: Array | None 
             crop = replace(crop, silhouette=cast(Dense, extractors["dense"]).silhouette(groups["dense"], views))
         groups[name] = feature.describe(crop)
     return prefixed(groups) | overview(crop.image)
+
+
+def joined(panes: Sequence[Observation]) -> Observation:
+    return panes[0] | prefixed({f"pane{number}": pane for number, pane in enumerate(panes) if number})
+
+
+def pane_observations(observation: Observation) -> list[Observation]:
+    """What `joined` was given."""
+    return [
+        observation,
+        *itertools.takewhile(bool, (under(observation, f"pane{number}") for number in itertools.count(1))),
+    ]
 
 
 class Comparison:

@@ -4,11 +4,11 @@ import numpy as np
 
 from nextview.belief import GRID_AZIMUTHS, GRID_OBJECTS, Belief
 from nextview.errors import InputError
-from nextview.features.matching import Comparison, Observation
-from nextview.features.overview import GLIMPSE
+from nextview.features.matching import Observation
 from nextview.fusion import likelihood
 from nextview.fusion.particles import ParticleFilter
 from nextview.fusion.search import FIRST_SHORTLIST, LATER_SHORTLIST, Findings, search
+from nextview.fusion.sight import Sight
 from nextview.fusion.tally import Tally
 from nextview.geometry import Array, Move, mean_and_spread
 from nextview.knowledge import evidence
@@ -48,11 +48,11 @@ class Fusion:
     @one_thread
     def update(self, observation: Observation, measured: Move | None = None, commanded: Move | None = None) -> Belief:
         """Fuse one view, taken after a move that was measured, or only commanded, or after none."""
-        comparison = Comparison(self.model.extractors, observation)
+        sight = Sight(self.model, observation)
         round_object = measured is not None and self.belief is not None and self.belief.azimuth_spread > ROUND
-        novelty = self.tally.visit(self._move(measured, commanded), observation[GLIMPSE], round_object)
+        novelty = self.tally.visit(self._move(measured, commanded), sight.glimpse, round_object)
         priors = self.filter.densities()
-        findings = self._search(comparison, priors)
+        findings = self._search(sight, priors)
 
         doubts = 1 / (1 + np.exp(findings.familiarity(self.model).clip(-30, 30) / 1.5))
         grids = {
@@ -61,7 +61,7 @@ class Fusion:
         }
         poses, penalties, nearness = self._reconcile(priors, grids)
         marks = np.zeros(len(doubts))
-        for index, ratio in likelihood.marks(self.model, comparison, findings, poses, self.filter.rows).items():
+        for index, ratio in likelihood.marks(self.model, sight, findings, poses, self.filter.rows).items():
             marks[index] = np.log(np.vdot(poses[index], ratio))
             grids[index] *= ratio / ratio.max()
         if novelty < 0.99:
@@ -101,7 +101,7 @@ class Fusion:
         rises = self.filter.move(Move(turn, move.elevation), COMMANDED_NOISE, self.reach)
         return Move(turn, float(rises[self.tally.standing[self.filter.objects].argmax()]))
 
-    def _search(self, comparison: Comparison, priors: dict[int, Array]) -> Findings:
+    def _search(self, sight: Sight, priors: dict[int, Array]) -> Findings:
         model, favour, chances = self.model, {}, self.tally.chances
         if self.belief is not None:
             for index in (index for index in priors if chances[index] > 1e-3):
@@ -109,10 +109,10 @@ class Fusion:
                 shares = model.knowledge.poses.shares(index, self.filter.rows, priors[index], count)
                 favour[index] = np.log1p(300 * chances[index] ** 0.5 * shares)
             likely = self._likely()
-            findings = search(model, comparison, likely, favour, LATER_SHORTLIST)
+            findings = search(model, sight, likely, favour, LATER_SHORTLIST)
             if len(likely) == len(self.searched) or findings.familiarity(model).max() > 0:
                 return findings
-        return search(model, comparison, self.searched, favour, FIRST_SHORTLIST)
+        return search(model, sight, self.searched, favour, FIRST_SHORTLIST)
 
     def _likely(self) -> Array:
         """The objects to search again. The leader's look-alikes are among them, since one poor view can hide any."""

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from nextview.features.matching import Comparison
 from nextview.fusion.search import Findings
+from nextview.fusion.sight import Sight
 from nextview.geometry import Array
 from nextview.knowledge.poses import COLUMNS, Poses
 from nextview.knowledge.twins import MOST_NATS
@@ -33,15 +33,14 @@ def appearance(model: Model, findings: Findings, index: int, rows: Array, doubt:
     return grid * (1 - np.float32(0.85 * doubt) * poses.nearness(index, rows))
 
 
-def marks(
-    model: Model, comparison: Comparison, findings: Findings, poses: dict[int, Array], rows: Array
-) -> dict[int, Array]:
+def marks(model: Model, sight: Sight, findings: Findings, poses: dict[int, Array], rows: Array) -> dict[int, Array]:
     """The likelihood ratio of marks for those of the first object's twins that have any in sight."""
     twins, gallery = model.knowledge.twins, model.gallery
     if not twins.marked[findings.scored].any():
         return {}
     family = twins.families[next(iter(poses))]
     poses = {index: pose for index, pose in poses.items() if twins.families[index] == family}
+    comparison = sight.of(gallery.starts[family])
     found, fits, rival_fits = twins.look(comparison.pictures["dense"], _marked_views(model, findings, poses, rows))
     usable = (comparison.conditions[1] < PLAIN_BACKDROP) | (twins.backed[found].mean(1) > 0.75)
     nats: dict[int, Array] = {}

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextview.features.matching import Comparison, shortlist
+from nextview.features.matching import shortlist
+from nextview.fusion.sight import Sight
 from nextview.geometry import Array
 from nextview.knowledge import evidence
 from nextview.model import Model
@@ -37,7 +38,7 @@ class Findings:
         return evidence.familiarity(self.presence, self.best - penalties - others, calibration.familiarity)
 
 
-def search(model: Model, comparison: Comparison, objects: Array, favour: dict[int, Array], count: int) -> Findings:
+def search(model: Model, sight: Sight, objects: Array, favour: dict[int, Array], count: int) -> Findings:
     """Screen every view of `objects`, and score the best `count`. `favour` adds nats to some objects' views in that."""
     gallery, twins, calibration = model.gallery, model.knowledge.twins, model.knowledge.calibration
     sizes = np.diff(gallery.starts)[objects]
@@ -46,7 +47,7 @@ def search(model: Model, comparison: Comparison, objects: Array, favour: dict[in
     proxies, inverse = np.unique(twins.proxies[views], return_inverse=True)
     places = {index: inverse[end - size : end] for index, size, end in zip(objects.tolist(), sizes, ends, strict=True)}
 
-    rough = comparison.screen(proxies)
+    rough = sight.screen(proxies)
     if rough is None:
         scored, rough = np.arange(len(proxies)), np.zeros(len(proxies))
     else:
@@ -56,11 +57,12 @@ def search(model: Model, comparison: Comparison, objects: Array, favour: dict[in
         scored = shortlist(
             rough + bonus + MARK_FAVOUR * twins.marked[proxies], gallery.objects[proxies], count, CROWDING
         )
-    cues = comparison.cues(proxies[scored])
+    compared = proxies[scored]
+    cues = sight.cues(compared)
     scores, presences = np.full((2, len(proxies)), -np.inf)
     scores[scored] = cues @ calibration.weights
     presences[scored] = (
-        evidence.signs(cues, comparison.conditions, calibration.typical[proxies[scored]]) @ calibration.presence
+        evidence.signs(cues, sight.conditions(compared), calibration.typical[compared]) @ calibration.presence
     )
 
     likeness = {}
@@ -74,4 +76,4 @@ def search(model: Model, comparison: Comparison, objects: Array, favour: dict[in
     leaders, order = np.zeros(len(best), int), best.argsort()
     leaders[twins.families[order]] = order
     best, presence = (table[leaders[twins.families]] for table in (best, presence))
-    return Findings(likeness, proxies[scored], best, presence)
+    return Findings(likeness, compared, best, presence)

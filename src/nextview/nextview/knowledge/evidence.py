@@ -68,7 +68,7 @@ def relative(likeness: Array, gain: float) -> Array:
 
 def signs(cues: Array, conditions: Array, typical: Array) -> Array:
     """For each view: its cues, and what says how high they should be if its object is there."""
-    return np.column_stack([cues, np.tile(conditions, (len(cues), 1)), -typical])
+    return np.column_stack([cues, np.broadcast_to(conditions, (len(cues), 2)), -typical])
 
 
 def familiarity(presence: Array, margin: Array, coefficients: Array) -> Array:

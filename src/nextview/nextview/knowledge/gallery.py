@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 
 from nextview.errors import InputError
-from nextview.framing import Framing, checked_image, checked_mask, cut
+from nextview.framing import checked_image, checked_mask, cut
 from nextview.geometry import TURN, Array, view_gap
+from nextview.knowledge.panes import Panes
 from nextview.views import View
 
 MOST_OBJECTS, MOST_VIEWS, MOST_VIEWS_OF_ONE = 2000, 250_000, 5000
@@ -84,7 +85,7 @@ class Gallery:
         self.objects = np.repeat(np.arange(len(counts)), counts)
         self.azimuths = np.array([view.azimuth for view in self.views])
         self.elevations = np.array([view.elevation for view in self.views])
-        self.framing = Framing.around(np.array([view.box for view in self.views]))
+        self.panes = Panes.around(np.array([view.box for view in self.views]), self.elevations, self.starts)
 
     def __len__(self) -> int:
         return len(self.views)
@@ -103,20 +104,21 @@ class Gallery:
         return int(views[view_gap(self.azimuths[views], self.elevations[views], azimuth, elevation).argmin()])
 
     def image(self, view: int) -> Array:
-        """The view, framed as a live crop is."""
-        return self._framed(self.views[view], self.views[view].image, cv2.IMREAD_COLOR, cv2.BORDER_REPLICATE)
+        """The view, framed as its pane of a live crop is."""
+        return self._framed(view, self.views[view].image, cv2.IMREAD_COLOR, cv2.BORDER_REPLICATE)
 
     def mask(self, view: int) -> Array:
         """The object's pixels in `image`, from 0 to 255."""
-        return self._framed(self.views[view], self.views[view].mask, cv2.IMREAD_GRAYSCALE, cv2.BORDER_CONSTANT)
+        return self._framed(view, self.views[view].mask, cv2.IMREAD_GRAYSCALE, cv2.BORDER_CONSTANT)
 
-    def _framed(self, view: TaughtView, data: bytes, flag: int, border: int) -> Array:
+    def _framed(self, index: int, data: bytes, flag: int, border: int) -> Array:
+        view, window = self.views[index], self.panes.window_of(index)
         picture = cv2.imdecode(np.frombuffer(data, np.uint8), flag)
         if picture is None:
             raise InputError(f"a taught view of {view.name!r} is damaged")
         pixels = picture.shape[1] / (view.area[2] - view.area[0])
-        x, y = (self.framing.centre_for(np.array(view.box)) - view.area[:2]) * pixels
-        return cut(picture, x, y, self.framing.side * pixels, border)
+        x, y = (window.centre_for(np.array(view.box)) - view.area[:2]) * pixels
+        return cut(picture, x, y, window.side * pixels, border=border)
 
     def digest(self) -> str:
         """A hash of everything taught."""

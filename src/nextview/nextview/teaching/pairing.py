@@ -36,8 +36,9 @@ def find_twins(gallery: Gallery, dense: Dense, rivals: Rivals) -> Twins:
     """Also refits, in `dense`, each proxy that has marks so that it overlooks them."""
     families, proxies = np.arange(len(gallery.names)), np.arange(len(gallery))
     groups: dict[int, dict[int, Member]] = defaultdict(dict)
+    panes = gallery.panes.of_views[gallery.starts[:-1]]
     for index, near in enumerate(rivals.near[:, :MOST_RIVALS]):
-        for other in near[near < index][:TRIED_RIVALS]:
+        for other in near[(near < index) & (panes[near] == panes[index])][:TRIED_RIVALS]:
             views, partners, gaps = rivals.pairs(index, other, ASKEW)
             trial = spread_sample(len(views), TRIED_VIEWS)
             differences = [_compare(gallery, dense, views[at], partners[at])[1] for at in trial]

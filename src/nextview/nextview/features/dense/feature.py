@@ -76,8 +76,8 @@ class Dense(Feature):
 
     def silhouette(self, descriptors: Arrays, views: Array | None = None) -> Array:
         """Where the object probably is, whichever it is: by the coarse search of a bounded number of views."""
-        if views is None:
-            views = spread_sample(len(self.arrays["silhouette"]), MOST_SILHOUETTES)
+        views = np.arange(len(self.arrays["silhouette"])) if views is None else views
+        views = views[spread_sample(len(views), MOST_SILHOUETTES)]
         scores, placements = self._windows(descriptors, unpack(descriptors["maps"])).match(self.arrays, views)
         best = np.argsort(-scores)[: silhouettes.BLENDED]
         return silhouettes.blend(self.arrays["silhouette"][views[best]], placements[best])

@@ -1,0 +1,39 @@
+"""One observation, in which each taught view is looked for in its own pane."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nextview.features.matching import Comparison, Observation, pane_observations
+from nextview.features.overview import GLIMPSE
+from nextview.geometry import Array
+from nextview.model import Model
+
+
+class Sight:
+    def __init__(self, model: Model, observation: Observation) -> None:
+        parts = pane_observations(observation)
+        self.comparisons = [Comparison(model.extractors, part) for part in parts]
+        self.glimpse = parts[-1][GLIMPSE]
+        """Of the smallest pane, where a move shows most."""
+        self.panes = model.gallery.panes.of_views
+
+    def of(self, view: int) -> Comparison:
+        return self.comparisons[self.panes[view] if len(self.comparisons) > 1 else 0]
+
+    def screen(self, views: Array) -> Array | None:
+        return self._by_pane(Comparison.screen, views)
+
+    def cues(self, views: Array) -> Array:
+        return np.asarray(self._by_pane(Comparison.cues, views))
+
+    def conditions(self, views: Array) -> Array:
+        return np.array([self.of(view).conditions for view in views])
+
+    def _by_pane(self, method: Callable[[Comparison, Array], Array | None], views: Array) -> Array | None:
+        if len(self.comparisons) == 1:
+            return method(self.comparisons[0], views)
+        panes = self.panes[views]
+        parts = [method(self.comparisons[pane], views[panes == pane]) for pane in np.unique(panes)]
+        found = [part for part in parts if part is not None]
+        return np.concatenate(found)[panes.argsort(kind="stable").argsort()] if found else None
