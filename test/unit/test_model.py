@@ -5,11 +5,13 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
 import nextview
 from nextview import InputError, Recognizer, render
+from nextview.disturb import clutter
 from nextview.simulation import RenderedStage
 
 STAGE = RenderedStage(render.toy_strangers())
@@ -48,6 +50,12 @@ def test_adding_and_removing_need_no_other_images_and_equal_teaching_afresh(save
     assert (model.digest, model.policies) == (afresh.digest, {})
     assert answer(model, THIRD) == answer(afresh, THIRD)
     assert answer(model, THIRD).name == THIRD
+
+
+def test_a_single_view_can_be_added(saved):
+    model = nextview.load(saved[1])
+    model.add(STAGE.look(FIRST, 0.3, 0.5))
+    assert len(model.gallery) == len(saved[0].gallery) + 1
 
 
 def test_a_failed_change_loses_nothing(saved):
@@ -123,10 +131,21 @@ def test_one_view_of_one_object_makes_a_model(features):
 def test_bad_teaching_names_the_cause():
     with pytest.raises(InputError, match="at least one view"):
         nextview.teach([])
+    with pytest.raises(InputError, match="not None"):
+        nextview.teach(None)
     with pytest.raises(InputError, match="unknown features 'surf'"):
         nextview.teach(ring(FIRST), features="dense+surf")
     with pytest.raises(InputError, match="radians"):
         nextview.teach([replace(ring(FIRST)[0], elevation=30)])
+
+
+def test_the_silhouette_follows_an_object_that_is_off_centre_in_clutter(saved):
+    view, dense = STAGE.look(SECOND, 0.1, 0.5), saved[0].extractors["dense"]
+    image, mask = (np.roll(picture, 12, 1) for picture in (view.image, view.mask))
+    image = np.where(mask[..., None], image, clutter(np.random.default_rng(0), *mask.shape))
+    found = dense.silhouette(dense.describe(saved[0].framing.crop(image))) > 127
+    true = cv2.resize(saved[0].framing.crop(mask).image[..., 0], found.shape, interpolation=cv2.INTER_AREA) > 127
+    assert (found & true).sum() > 0.7 * (found | true).sum()
 
 
 def test_dinov2_features_recognize(tmp_path):

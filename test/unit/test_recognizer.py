@@ -145,6 +145,7 @@ def test_a_round_object_has_a_spread_out_pose_unless_a_mark_fixes_it():
     ends = [play(model, name, seed, stage, 0.3)[-1].estimate for name in names for seed in range(3)]
     assert [(end.outcome, end.name) for end in ends] == [("recognized", name) for name in np.repeat(names, 3)]
     assert all((end.azimuth_spread < 0.6) if end.name == "marked" else (end.azimuth_spread > 1) for end in ends)
+    assert all(end.views <= 2 for end in ends if end.name == "green")
 
 
 def ring(name, azimuths, elevation=0.42):
@@ -221,6 +222,7 @@ def test_bad_settings_name_the_cause(toy_model, settings, message):
         ({"measured": Move(0, 0), "commanded": Move(0, 0)}, "not both"),
         ({"measured": Move(np.nan, 0)}, "finite"),
         ({"roi": (500, 500, 10, 10)}, "outside"),
+        ({"roi": 5}, "four numbers"),
         ({"mask": np.zeros((3, 3))}, "shape"),
     ],
 )

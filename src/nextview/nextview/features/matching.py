@@ -72,8 +72,14 @@ class Comparison:
 
 
 def shortlist(priorities: Array, groups: Array, count: int, crowding: float) -> Array:
-    """Indices of the `count` highest priorities, after each loses `crowding` for every higher one in its group."""
+    """Indices of the `count` highest priorities, after each loses `crowding` for every higher one in its group.
+
+    They are of two groups at least, if there are two: with no rival compared, a lead could not be measured.
+    """
     pool = np.argpartition(-priorities, min(len(priorities) - 1, 40 * count))[: 40 * count]
     pool = pool[np.lexsort((-priorities[pool], groups[pool]))]
     rank = np.arange(len(pool)) - np.searchsorted(groups[pool], groups[pool])
-    return pool[np.argsort(crowding * rank - priorities[pool], kind="stable")[:count]]
+    best = pool[np.argsort(crowding * rank - priorities[pool], kind="stable")[:count]]
+    if not np.ptp(groups[best]) and len(rivals := np.flatnonzero(groups != groups[best[0]])):
+        best[-1] = rivals[priorities[rivals].argmax()]
+    return best

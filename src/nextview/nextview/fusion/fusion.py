@@ -68,6 +68,8 @@ class Fusion:
             grids = {index: grid ** np.float32(novelty) for index, grid in grids.items()}
 
         familiarity = findings.familiarity(self.model, penalties)
+        conditions = sight.conditions(self.model.gallery.starts[:-1])
+        familiarity = evidence.convincing(familiarity, conditions, self.calibration.poorest)
         familiarity += np.clip(-0.7 * familiarity, 0, FAR_ALLOWANCE) * (1 - nearness)
         self.tally.add(findings.best - penalties, marks, familiarity)
         self.belief = self._believe(self.filter.update(grids))

@@ -28,7 +28,7 @@ class Sight:
         return np.asarray(self._by_pane(Comparison.cues, views))
 
     def conditions(self, views: Array) -> Array:
-        return np.array([self.of(view).conditions for view in views])
+        return np.array([each.conditions for each in self.comparisons]).take(self.panes[views], 0, mode="clip")
 
     def _by_pane(self, method: Callable[[Comparison, Array], Array | None], views: Array) -> Array | None:
         if len(self.comparisons) == 1:

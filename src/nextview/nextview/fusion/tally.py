@@ -60,8 +60,7 @@ class Tally:
         self.chances = odds / odds.sum()
         # A picture that fits nothing, as through a covered lens, is news from each new place, however often it comes.
         shares = self._shares(np.where(familiarity.max(1) < 0, 1, self.fresh))
-        known = self.chances @ np.exp(
-            evidence.pooled(familiarity, shares, self.calibration.familiarity[-1], evidence.FAMILIARITY_BOUNDS)
-        )
+        bounds = evidence.familiarity_bounds(shares.sum(), float(self.calibration.spacing))
+        known = self.chances @ np.exp(evidence.pooled(familiarity, shares, self.calibration.familiarity[-1], bounds))
         untaught = UNKNOWN_PRIOR / (UNKNOWN_PRIOR + (1 - UNKNOWN_PRIOR) * known)
         self.unknown = float(untaught + (1 - untaught) * self.chances[~self.named].sum())

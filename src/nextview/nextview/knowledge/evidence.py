@@ -14,6 +14,8 @@ UNKNOWN_PRIOR = 0.05
 FAMILIARITY_BOUNDS = (-4.5, 6.0)
 """The most that one view can count against and for an object, so that a spoilt one cannot overturn a belief."""
 MOST_MARGIN = 12.0
+MOST_DISCOUNT = 1.0
+"""What `convincing` may take. Another day's pictures match less well than practice ones do."""
 SAME_VIEW = np.radians(12)
 """Views about this far apart start to have errors of their own."""
 
@@ -38,12 +40,27 @@ class Calibration:
     """`signs` times these say how far a view's object is there, judged alone."""
     familiarity: Array
     """The coefficients of `familiarity`, then the correlation of its errors over an episode."""
+    poorest: Array
+    """The familiarity that most true pictures reach: a constant, and its slopes in the picture's conditions."""
+    spacing: Array
+    """The usual angle from a taught view to the next."""
 
 
 def identity_bounds(objects: int) -> tuple[float, float]:
     """The same among the taught objects. However many they are, one plain view leaves the rest 1 chance in 250."""
     most = max(8.0, float(np.log(250 * objects)))
     return -most, most
+
+
+def familiarity_bounds(views: float, spacing: float) -> tuple[float, float]:
+    """FAMILIARITY_BOUNDS for each of so many views.
+
+    Where the taught views lie far apart, even a taught object gives several poor pictures in a row. So there each
+    view after the first counts for less against it.
+    """
+    first, most = FAMILIARITY_BOUNDS
+    later = np.interp(spacing, np.radians([30, 90]), [first, -1.0])
+    return float(later + (first - later) / max(views, 1)), most
 
 
 def overlap(angle: Array) -> Array:
@@ -77,3 +94,11 @@ def familiarity(presence: Array, margin: Array, coefficients: Array) -> Array:
     `margin` is its likeness less the best of the other objects'.
     """
     return coefficients[0] + coefficients[1] * presence + coefficients[2] * margin.clip(-MOST_MARGIN, MOST_MARGIN)
+
+
+def convincing(nats: Array, conditions: Array, poorest: Array) -> Array:
+    """Familiarity, less any part that a near copy would earn too: that up to the poorest of the true pictures.
+
+    A clean picture must thus match more closely than a spoilt one, and fair matches do not add up to a name.
+    """
+    return nats - nats.clip(0, np.clip(poorest[0] + conditions @ poorest[1:], 0, MOST_DISCOUNT))

@@ -47,6 +47,10 @@ def calibrate(episodes: list[list[Probe]], survey: Survey, poses: Poses) -> Cali
         -1, EPISODE_VIEWS
     )
     presence, worth = fit_presence(signs, margins, known, weights)
+    familiarity = fit_familiarity(signs @ presence, margins, worth, known, close[truths >= 0], likeness.shape[2])
+    nats = evidence.familiarity(signs @ presence, margins, familiarity)[known]
+    conditions = np.array([[probe.conditions for probe in episode] for episode in episodes])
+    fair = close & [[probe.left_out for probe in episode] for episode in episodes]
     return Calibration(
         weights=weights,
         typical=typical,
@@ -55,7 +59,9 @@ def calibrate(episodes: list[list[Probe]], survey: Survey, poses: Poses) -> Cali
         sharpness=np.array(fit_sharpness(probes, weights, families)),
         identity=identity,
         presence=presence,
-        familiarity=fit_familiarity(signs @ presence, margins, worth, known, close[truths >= 0], likeness.shape[2]),
+        familiarity=familiarity,
+        poorest=fit_poorest(nats[fair[truths >= 0]], conditions[fair]),
+        spacing=np.array(survey.spacing()),
     )
 
 
@@ -164,7 +170,7 @@ def fit_presence(signs: Array, margins: Array, known: Array, weights: Array) -> 
     """Logistic regression on single views, drawn towards the weights that tell the objects apart.
 
     Returns the weights of the signs, and that of the margin. A sign may count against: a picture that is much like a
-    view in kind, but not in detail, shows another of that kind.
+    view in kind, but not in detail, shows another of that kind. Noise and clutter can only excuse a poor match.
     """
     sides, balance = _sides(known)
     table, scale = np.dstack([signs, margins]), np.append(signs.std((0, 1)) + 1e-3, MARGIN_SPREAD)
@@ -179,7 +185,7 @@ def fit_presence(signs: Array, margins: Array, known: Array, weights: Array) -> 
         gradient = np.append(slopes.sum(), np.tensordot(slopes, standard, 2) + 10 * (x[1:] - prior))
         return float(-(balance * np.log(hits + SPOILT)).sum() + 5 * np.square(x[1:] - prior).sum()), gradient
 
-    bounds = [(None, None)] * len(prior) + [(0, None)]
+    bounds = [(None, None)] * (1 + len(weights)) + [(0, None)] * 2 + [(None, None), (0, None)]
     best = minimize(loss, np.concatenate([[0.0], prior]), jac=True, bounds=bounds).x[1:] / scale
     return best[:-1], float(best[-1])
 
@@ -206,3 +212,12 @@ def fit_familiarity(presence: Array, margins: Array, worth: float, known: Array,
         poorest = np.quantile(evidence.familiarity(presence, margins, best)[known][close], DOUBTED)
         best[0] -= max(poorest, 0) * 5 / (4 + objects)
     return best
+
+
+def fit_poorest(nats: Array, conditions: Array) -> Array:
+    """A plane over the conditions, under which a fifth of these true pictures lie."""
+    if not len(nats):
+        return np.zeros(3)
+    centred = conditions - conditions.mean(0)
+    slopes = np.linalg.solve(centred.T @ centred + np.eye(2), centred.T @ nats).clip(max=0)
+    return np.append(np.quantile(nats - conditions @ slopes, 0.2), slopes)

@@ -31,6 +31,8 @@ class Probe:
     gaps: Array
     """The angle from the picture's viewpoint to each view's."""
     conditions: Array
+    left_out: bool
+    """Whether its viewpoint was left out of the model. Otherwise it was warped, which flatters."""
 
 
 def episode_count(gallery: Gallery) -> int:
@@ -53,13 +55,14 @@ def practise(
         image, mask, views = gallery.image(view), gallery.mask(view), pool
         azimuth, elevation = gallery.azimuths[view], gallery.elevations[view]
         gap = min(neighbours(gallery, view)[1], default=np.inf)
+        left_out = not decoy and len(pool) > 1 and rng.random() < 0.8 * min(1, NEAR / max(gap, 1e-6)) ** 1.3
         if decoy and number % 32 == 7:
             image = clutter(rng, *mask.shape)
         elif decoy:
             image, mask = (
                 np.ascontiguousarray(np.rot90(part, 1 + number // 8 % 3)) for part in (image[..., ::-1], mask)
             )
-        elif len(pool) > 1 and rng.random() < 0.8 * min(1, NEAR / max(gap, 1e-6)) ** 1.3:
+        elif left_out:
             views = pool[view_gap(gallery.azimuths[pool], gallery.elevations[pool], azimuth, elevation) > gap / 2]
             views = views[views != twins.proxies[view]] if len(views) > 1 else pool
         else:
@@ -81,6 +84,7 @@ def practise(
                 comparison.cues(views),
                 gaps,
                 comparison.conditions,
+                left_out,
             )
         )
     return probes

@@ -37,6 +37,12 @@ class Survey:
         """How like each view its nearest neighbours are: high on a plain, round object, and low on an intricate one."""
         return np.sort(self.likeness(weights)[1], axis=1)[:, -2:].mean(1).astype(np.float32)
 
+    def spacing(self) -> float:
+        """The median angle from a view to its nearest neighbour."""
+        azimuths, elevations = self.gallery.azimuths, self.gallery.elevations
+        gaps = view_gap(azimuths[:, None], elevations[:, None], azimuths[self.neighbours], elevations[self.neighbours])
+        return float(np.median(np.where(gaps > 1e-3, gaps, np.pi).min(1)))
+
     def bulges(self, weights: Array, poses: Poses) -> Array:
         """`Poses.bulge` of every object. The drop between two views that were not compared follows from their angle."""
         own, near, _ = self.likeness(weights)
