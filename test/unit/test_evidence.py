@@ -2,17 +2,15 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from nextview.knowledge import evidence
 from nextview.teaching.calibration import fit_poorest
 
-seeded = settings(derandomize=True, deadline=None)
 nats = st.lists(st.floats(-50, 50), min_size=1, max_size=12).map(np.array)
 
 
-@seeded
 @given(nats, st.floats(0, 1))
 def test_no_view_counts_for_more_than_its_bounds(nats, correlation):
     low, high = evidence.FAMILIARITY_BOUNDS
@@ -25,7 +23,6 @@ def test_one_plain_view_can_decide_among_any_number_of_objects(objects):
     assert 1 / (1 + (objects - 1) * np.exp(evidence.identity_bounds(objects)[0])) > 0.99
 
 
-@seeded
 @given(nats, st.floats(-5, 10))
 def test_a_fair_match_proves_nothing_and_disproves_nothing(nats, poorest):
     kept = evidence.convincing(nats, np.ones((len(nats), 2)), np.array([poorest + 1, 0, -1]))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import nextview
@@ -60,7 +60,6 @@ def test_evaluation_knows_a_taught_picture_of_either_size(model):
     assert (holdout.taught, len(holdout.crops)) == (2, 2)
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.floats(0.02, 1), min_size=1, max_size=30))
 def test_panes_keep_the_order_of_size_and_each_but_the_last_spans_a_bounded_ratio(sizes):
     sizes = np.sort(sizes)[::-1]
