@@ -13,6 +13,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
+from figures import publish
 from nav_msgs.msg import Odometry
 from nextview_msgs.action import Recognize
 from rclpy.parameter import Parameter
@@ -129,19 +130,22 @@ def read_journal(folder):
     return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 
 
-def report(records):
-    print("| Trial | Right | Wrong name | Other outcomes | Mean views | Median azimuth error |\n" + "|---" * 6 + "|")
-    for trial in TRIALS:
-        if episodes := [record for record in records if record["trial"] == trial]:
-            misses = Counter(each["outcome"] for each in episodes if not each["right"])
-            right, wrong = len(episodes) - misses.total(), misses.pop("recognized", 0)
-            others = ", ".join(f"{count} {outcome}" for outcome, count in misses.items()) or "none"
-            views = np.mean([each["views"] for each in episodes if "views" in each])
-            errors = [each["azimuth_error_deg"] for each in episodes if each["right"] and trial != "strangers"]
-            error = f"{np.median(errors):.1f}°" if errors else ""
-            print(f"| {trial} | {right} of {len(episodes)} | {wrong} | {others} | {views:.1f} | {error} |")
-    if distances := [record["nearest_m"] for record in records if record["nearest_m"]]:
-        print(f"\nThe base came no nearer to the toy's centre than {min(distances):.3f} m.")
+def summary(trial, records):
+    """One trial's row. `nearest_m` is the base's least distance from the toy's centre."""
+    records = [record for record in records if record["trial"] == trial]
+    misses = Counter(each["outcome"] for each in records if not each["right"])
+    errors = [each["azimuth_error_deg"] for each in records if each["right"] and trial != "strangers"]
+    distances = [each["nearest_m"] for each in records if each["nearest_m"]]
+    return {
+        "trial": trial,
+        "episodes": len(records),
+        "right": len(records) - misses.total(),
+        "wrong": misses.pop("recognized", 0),
+        "other": dict(misses),
+        "views": round(float(np.mean([each["views"] for each in records if "views" in each])), 2),
+        "azimuth_error_deg": round(float(np.median(errors)), 1) if errors else None,
+        "nearest_m": round(min(distances), 3) if distances else None,
+    }
 
 
 def main():
@@ -167,7 +171,9 @@ def main():
             for number in range(min(TRIALS[trial][-1], args.episodes)):
                 if (trial, number) not in done:
                     bench.episode(trial, number)
-    report(read_journal(folder))
+    records = read_journal(folder)
+    tried = {record["trial"] for record in records}
+    publish(f"gazebo-{args.robot}", [summary(trial, records) for trial in TRIALS if trial in tried])
 
 
 if __name__ == "__main__":

@@ -173,7 +173,7 @@ def fit_presence(signs: Array, margins: Array, known: Array, weights: Array) -> 
     view in kind, but not in detail, shows another of that kind. Noise and clutter can only excuse a poor match.
     """
     sides, balance = _sides(known)
-    table, scale = np.dstack([signs, margins]), np.append(signs.std((0, 1)) + 1e-3, MARGIN_SPREAD)
+    table, scale = np.dstack([signs, margins]), np.array([*signs.std((0, 1)) + 1e-3, MARGIN_SPREAD])
     standard = (table - table.mean((0, 1))) / scale
     prior = np.pad(weights, (0, len(scale) - len(weights))) * scale
     prior *= 2 / max(float((standard @ prior).std()), 1e-9)
