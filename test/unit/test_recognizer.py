@@ -173,7 +173,7 @@ def test_a_mark_is_not_called_missing_far_from_the_taught_views():
 
 def test_a_twin_that_is_no_candidate_is_unknown_once_its_mark_is_seen(toy_model):
     steps = play(toy_model, "lamp", 0, harshness=0.1, start=(np.radians(55), 0.42), candidates=["plain", "quiver"])
-    assert steps[-1].estimate.outcome == "unknown"
+    assert (steps[-1].estimate.outcome, len(steps) <= 4) == ("unknown", True)
 
 
 def test_objects_that_cannot_be_told_apart_are_never_named():

@@ -54,6 +54,15 @@ def test_a_small_object_is_found_elsewhere_by_its_mask(model, elevation):
     assert (estimate.name, estimate.unknown < 0.05) == ("duck", True)
 
 
+@pytest.mark.parametrize("name", ["robot", "toy robot"])
+def test_a_region_hides_size_so_copies_at_two_sizes_are_never_named(model, name):
+    recognizer = Recognizer(model)
+    for azimuth in range(6):
+        view = Table().look(name, azimuth, 0.5)
+        estimate = recognizer.observe(view.image, mask=view.mask, measured=nextview.Move(1, 0))
+    assert (set(estimate.candidates), estimate.probability) == ({"robot", "toy robot"}, pytest.approx(0.5, abs=0.05))
+
+
 def test_evaluation_knows_a_taught_picture_of_either_size(model):
     views = [Table().look(name, azimuth, 0.5) for name in ("robot", "duck") for azimuth in (0, 0.17)]
     holdout = hold_out(model.gallery, views)

@@ -7,7 +7,6 @@ resolution and aspect.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Self
 
 import cv2
 import numpy as np
@@ -17,8 +16,8 @@ from nextview.geometry import Array
 
 CROP_SIZE = 192
 MOST_PIXELS = 64_000_000
-MARGIN = 1.35
-"""A window's side over that of the largest object in it, which leaves room for errors of aim."""
+SPECK = 0.01
+"""A separate part of a mask with less than this share of the largest one's pixels is taken for a flaw."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,27 +46,6 @@ class Framing:
     fill: float = 0.75
     size: float = CROP_SIZE
 
-    @classmethod
-    def around(cls, boxes: Array, elevations: Array) -> Self:
-        """The window for objects with these boxes (left, top, right, bottom), seen from these elevations."""
-        extents = (boxes[:, 2:] - boxes[:, :2]).max(1)
-        low, high = boxes[:, :2].min(0), boxes[:, 2:].max(0)
-        # An object that stands below the camera's aim climbs in the frame as the camera rises, and does so every time.
-        trend = np.column_stack([np.ones(len(boxes)), np.cos(elevations)])
-        climb = trend @ np.linalg.lstsq(trend, boxes[:, 1::2].mean(1), rcond=0.01)[0]
-        if max(high[0] - low[0], np.ptp(boxes[:, 1::2] - climb[:, None])) < 1.6 * extents.max():
-            centre, side = (low + high) / 2, max(MARGIN * extents.max(), 1.1 * (high - low).max())
-        else:  # The objects wander over the frame, and each view gets a window of its own.
-            centre, side = np.median(boxes[:, :2] + boxes[:, 2:], axis=0) / 2, MARGIN * extents.max()
-        if side > 0.85 and max(-low.min(), high.max()) < 0.501:
-            centre, side = np.zeros(2), 1.0
-        return cls(float(centre[0]), float(centre[1]), float(side), float(np.median(extents) / side))
-
-    def centre_for(self, box: Array) -> Array:
-        """The centre of the window that shows a taught object: the usual one if the object stands in it."""
-        centre = np.array([self.x, self.y])
-        return centre if np.abs(box - np.tile(centre, 2)).max() < 0.501 * self.side else (box[:2] + box[2:]) / 2
-
     def crop(self, image: Array | Crop, roi: Sequence[float] | None = None, mask: Array | None = None) -> Crop:
         """Cut the window from a frame, or cut round `roi` (x, y, width, height in pixels) or the pixels of `mask`."""
         if isinstance(image, Crop):
@@ -77,7 +55,7 @@ class Framing:
         if roi is not None and mask is not None:
             raise InputError("give a region or a mask, not both")
         if mask is not None:
-            roi = cv2.boundingRect(checked_mask(mask, image))
+            roi = bounds(checked_mask(mask, image))
         if roi is None:
             unit = min(height, width)
             x, y = width / 2 + self.x * unit, height / 2 + self.y * unit
@@ -133,3 +111,12 @@ def checked_mask(mask: Array, image: Array) -> Array:
     if not mask.any():
         raise InputError("the mask is empty")
     return (mask > mask.max() / 2).view(np.uint8) * np.uint8(255)
+
+
+def bounds(mask: Array) -> tuple[int, int, int, int]:
+    """The box (x, y, width, height) round a checked mask, without its specks."""
+    x, y, width, height = cv2.boundingRect(mask)
+    parts = cv2.connectedComponentsWithStats(mask[y : y + height, x : x + width])[2][1:]
+    parts = parts[parts[:, 4] >= SPECK * parts[:, 4].max()]
+    (left, top), (right, bottom) = parts[:, :2].min(0).tolist(), (parts[:, :2] + parts[:, 2:4]).max(0).tolist()
+    return x + left, y + top, right - left, bottom - top

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -9,8 +10,8 @@ import numpy as np
 from nextview.choices import DEFAULT_FEATURES, feature_names
 from nextview.errors import InputError
 from nextview.features.base import Arrays
-from nextview.features.matching import Observation, describe, joined, under
-from nextview.framing import Crop
+from nextview.features.matching import Observation, describe, joined, likeliest, under
+from nextview.framing import CROP_SIZE, Crop
 from nextview.geometry import Array
 from nextview.knowledge import storage
 from nextview.knowledge.derived import Knowledge
@@ -43,14 +44,21 @@ class Model:
 
     @one_thread
     def describe(self, crop: Crop) -> Observation:
-        if len(crops := self.gallery.panes.split(crop)) == 1:
-            return describe(self.extractors, crops[0])
-        views = (np.flatnonzero(self.gallery.panes.of_views == pane) for pane in range(len(crops)))
-        return joined([describe(self.extractors, *pane) for pane in zip(crops, views, strict=True)])
+        return joined([describe(self.extractors, *pane) for pane in self._panes(crop)])
+
+    def _panes(self, crop: Crop) -> Iterator[tuple[Crop, Array | None]]:
+        """Each pane's picture at its likeliest spot, and its taught views. One of CROP_SIZE is ready for them all."""
+        panes, quickest = self.gallery.panes, next(iter(self.extractors.values()))
+        if len(crop.image) == CROP_SIZE:
+            yield crop, None
+            return
+        for number, crops in enumerate(panes.split(crop)):
+            views = np.flatnonzero(panes.of_views == number)
+            yield likeliest(quickest, crops, views), views
 
     def illustrate(self, crop: Crop, observation: Observation) -> Array | None:
         """A BGR picture of what the features attended to in the widest pane, if any of them has one."""
-        crop = self.gallery.panes.split(crop)[0]
+        crop = next(self._panes(crop))[0]
         pictures = (feature.illustrate(crop, under(observation, name)) for name, feature in self.extractors.items())
         return next((picture for picture in pictures if picture is not None), None)
 

@@ -3,15 +3,16 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import cv2
 import numpy as np
 
 from nextview.errors import InputError
-from nextview.framing import Framing, checked_mask
+from nextview.framing import bounds, checked_mask
 from nextview.geometry import Array, view_gap
 from nextview.knowledge.gallery import MOST_VIEWS, Gallery
+from nextview.knowledge.panes import Panes
 from nextview.views import View
 
 PRINT_SIDE = 32
@@ -71,7 +72,7 @@ def hold_out(gallery: Gallery, views: Iterable[View], band: tuple[float, float] 
         elif taught.include(view):
             holdout.taught += 1
         else:
-            holdout.crops.append(_framed(gallery.panes.whole, view))
+            holdout.crops.append(_framed(gallery.panes, view))
     if holdout.taught and not any(packed.name in gallery.names for packed in holdout.crops.packed):
         raise InputError(
             f"the model was taught all {holdout.taught} of these views of its objects, so they are no test: "
@@ -86,16 +87,25 @@ def _spelling(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
-def _framed(framing: Framing, view: View) -> View:
-    """The crop that the model would see. Where a mask puts the object outside the usual window, the window follows."""
+def _box(view: View) -> Array | None:
+    """Where the view's mask puts the object, in the units of a `Framing`."""
     if view.mask is None:
-        return replace(view, image=framing.crop(view.image).image)
-    mask = checked_mask(view.mask, view.image)
-    x, y, width, height = cv2.boundingRect(mask)
-    frame = np.array(mask.shape[::-1] * 2)
-    centre = framing.centre_for((np.array([x, y, x + width, y + height]) - frame / 2) / frame.min())
-    window = replace(framing, x=centre[0], y=centre[1])
-    return replace(view, image=window.crop(view.image).image, mask=window.crop(mask).image[..., 0])
+        return None
+    x, y, width, height = bounds(checked_mask(view.mask, view.image))
+    frame = np.array(view.image.shape[1::-1] * 2)
+    return (np.array([x, y, x + width, y + height]) - frame / 2) / frame.min()
+
+
+def _framed(panes: Panes, view: View) -> View:
+    """The crop that the model would see. Where a mask puts the object outside the window, the window follows."""
+    window, centre = panes.whole, np.array([panes.whole.x, panes.whole.y])
+    if (box := _box(view)) is None:
+        return replace(view, image=window.crop(view.image).image)
+    if np.abs(box - np.tile(centre, 2)).max() > 0.501 * window.side:
+        x, y = centre + (box[:2] + box[2:]) / 2 - panes.each[0].spots[0]
+        window = replace(window, x=x, y=y)
+    mask = window.crop(checked_mask(cast(Array, view.mask), view.image)).image[..., 0]
+    return replace(view, image=window.crop(view.image).image, mask=mask)
 
 
 class TaughtPictures:
@@ -117,9 +127,11 @@ class TaughtPictures:
             pictures, outlines = ([_print(read(index)) for index in own] for read in (gallery.image, gallery.mask))
             self.prints[view.name] = np.stack(pictures), np.stack(outlines)
         prints, masks = self.prints[view.name]
-        near = view_gap(gallery.azimuths[own], gallery.elevations[own], view.azimuth, view.elevation) < SAME_PLACE
-        framed = _framed(gallery.panes.window_of(own[0]), view)
-        errors = np.square(prints - _print(framed.image).astype(np.float32)).mean(2)
+        apart = view_gap(gallery.azimuths[own], gallery.elevations[own], view.azimuth, view.elevation)
+        near, pane, box = apart < SAME_PLACE, gallery.panes.of(own[0]), _box(view)
+        x, y = pane.centre_for(np.array(gallery.views[own[apart.argmin()]].box) if box is None else box)
+        image = replace(pane.window, x=x, y=y).crop(view.image).image
+        errors = np.square(prints - _print(image).astype(np.float32)).mean(2)
         gaps = np.sqrt((errors * masks[..., 0]).sum(1) / np.maximum(masks.sum((1, 2)), 1))
         alone = STANDS_OUT * gaps < np.delete(gaps, gaps.argmin()).min(initial=np.inf)
         return bool(((gaps < SAME_PICTURE) & (near | alone)).any())

@@ -11,8 +11,11 @@ from nextview.errors import InputError
 from nextview.features.base import Arrays, Feature
 from nextview.features.dense import Dense
 from nextview.features.overview import CONDITIONS, overview
+from nextview.features.subspace import spread_sample
 from nextview.framing import Crop
 from nextview.geometry import Array
+
+MOST_GLANCED = 2000
 
 Observation = Arrays
 """A picture's descriptors, under the keys "<feature>/<name>". Those of further panes start "pane<number>/"."""
@@ -34,7 +37,19 @@ def describe(extractors: Mapping[str, Feature], crop: Crop, views: Array | None 
         if feature.needs_silhouette and crop.silhouette is None:
             crop = replace(crop, silhouette=cast(Dense, extractors["dense"]).silhouette(groups["dense"], views))
         groups[name] = feature.describe(crop)
-    return prefixed(groups) | overview(crop.image)
+    return prefixed(groups) | overview(crop)
+
+
+def likeliest(feature: Feature, crops: Sequence[Crop], views: Array) -> Crop:
+    """The crop that is most like any of these taught views, by a rough look at a bounded number of them."""
+    views = views[spread_sample(len(views), MOST_GLANCED)]
+
+    def likeness(crop: Crop) -> float:
+        picture = feature.prepare(feature.describe(crop))
+        rough = feature.screen(picture, views)
+        return float((feature.score(picture, views).sum(1) if rough is None else rough).max())
+
+    return max(crops, key=likeness) if len(crops) > 1 else crops[0]
 
 
 def joined(panes: Sequence[Observation]) -> Observation:

@@ -4,17 +4,18 @@ import cv2
 import numpy as np
 
 from nextview.features.base import Arrays
-from nextview.geometry import Array
+from nextview.framing import Crop
 
-GLIMPSE, CONDITIONS = "picture/glimpse", "picture/conditions"
+GLIMPSE, CONDITIONS, LOCATED = "picture/glimpse", "picture/conditions", "picture/located"
 _SIDE, _BORDER = 48, 6
 
 
-def overview(image: Array) -> Arrays:
-    """A thumbnail, by which a repeated picture is known, and the logarithms of its noise and its clutter.
+def overview(crop: Crop) -> Arrays:
+    """A thumbnail, by which a repeated picture is known; the logarithms of its noise and clutter; and `located`.
 
     In a noisy or cluttered picture even the right object matches less well.
     """
+    image = crop.image
     small = cv2.resize(image, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
     middle = image[len(image) // 4 : -len(image) // 4, len(image) // 4 : -len(image) // 4]
     fine, coarse = (
@@ -26,4 +27,5 @@ def overview(image: Array) -> Arrays:
     return {
         GLIMPSE: cv2.resize(small, (_SIDE // 2, _SIDE // 2), interpolation=cv2.INTER_AREA),
         CONDITIONS: np.log(2 + np.minimum([noise, clutter], [12, 30])).astype(np.float32),
+        LOCATED: np.array([crop.located]),
     }

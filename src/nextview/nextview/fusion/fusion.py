@@ -59,17 +59,21 @@ class Fusion:
             index: likelihood.appearance(self.model, findings, index, self.filter.rows, doubts[index])
             for index in self._followed(findings)
         }
-        poses, penalties, nearness = self._reconcile(priors, grids)
+        poses, penalties, nearness = self._reconcile(priors, grids, sight.families)
         marks = np.zeros(len(doubts))
         for index, ratio in likelihood.marks(self.model, sight, findings, poses, self.filter.rows).items():
             marks[index] = np.log(np.vdot(poses[index], ratio))
             grids[index] *= ratio / ratio.max()
+        # Marks choose among twins. They were never tried on any other object, which may bear them too.
+        twins = self.families == self.families[next(iter(poses))]
+        marks[twins] -= marks[twins].max()
         if novelty < 0.99:
             grids = {index: grid ** np.float32(novelty) for index, grid in grids.items()}
 
         familiarity = findings.familiarity(self.model, penalties)
-        conditions = sight.conditions(self.model.gallery.starts[:-1])
-        familiarity = evidence.convincing(familiarity, conditions, self.calibration.poorest)
+        if not sight.located:  # Practice shows no such pictures, and they match less closely.
+            conditions = sight.conditions(self.model.gallery.starts[:-1])
+            familiarity = evidence.convincing(familiarity, conditions, self.calibration.poorest)
         familiarity += np.clip(-0.7 * familiarity, 0, FAR_ALLOWANCE) * (1 - nearness)
         self.tally.add(findings.best - penalties, marks, familiarity)
         self.belief = self._believe(self.filter.update(grids))
@@ -133,7 +137,9 @@ class Fusion:
         rivals = [index for index in ranked if index not in twins and merit[index] > merit[ranked[0]] - FOLLOWED_NATS]
         return twins + rivals[: max(GRID_OBJECTS - len(twins), 0)]
 
-    def _reconcile(self, priors: dict[int, Array], grids: dict[int, Array]) -> tuple[dict[int, Array], Array, Array]:
+    def _reconcile(
+        self, priors: dict[int, Array], grids: dict[int, Array], families: Array
+    ) -> tuple[dict[int, Array], Array, Array]:
         """Set this view's likelihoods against the earlier views.
 
         Returns each followed object's pose; the likeness that each object loses for matching only at poses that were
@@ -142,13 +148,13 @@ class Fusion:
         poses, uniform = {}, self.filter.uniform
         surprise, nearness = np.full((2, len(self.families)), np.nan)
         for index, grid in grids.items():
-            product, family = priors.get(index, uniform) * grid, self.families[index]
+            product, family = priors.get(index, uniform) * grid, families[index]
             poses[index] = product / product.sum()
             near = np.vdot(poses[index], self.model.knowledge.poses.nearness(index, self.filter.rows))
             surprise[family] = np.fmin(surprise[family], np.log(np.vdot(grid, uniform) / product.sum()))
             nearness[family] = np.fmax(nearness[family], near)
         penalties = np.fmax(surprise, 0) / max(self.calibration.sharpness, 0.5)
-        return poses, penalties[self.families], np.fmin(nearness, 1)[self.families]
+        return poses, penalties[families], np.fmin(nearness, 1)[families]
 
     def _believe(self, posteriors: dict[int, Array]) -> Belief:
         chances, elevations = self.tally.chances, self.filter.row_elevations

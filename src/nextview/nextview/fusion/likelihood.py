@@ -15,6 +15,8 @@ POSE_NATS = 9.0
 MARKED_VIEWS = 5
 PLAIN_BACKDROP = 2.3
 """Above this clutter (see `overview`), the background can pass for a mark that sticks out, so those say nothing."""
+WIDENING_GAPS = np.radians([10.5, 13])
+"""Across this range of gaps to a taught view, more of the views round a pose must show a mark for it to be missed."""
 TRUSTED_GAPS = np.radians([14, 20])
 """Missing a mark counts for less, and then nothing, as the widest gap to a taught view nearby crosses this range."""
 
@@ -75,5 +77,6 @@ def _ratios(poses: Poses, index: int, nats: Array, rows: Array) -> Array:
         missed = poses.interpolate(index, (-nats / MOST_NATS).clip(0, 1))[poses.select(rows)]
         spacing = cv2.dilate(np.tile(poses.gaps_in(index, rows), 3), np.ones((1, 9)))[:, COLUMNS:-COLUMNS]
         trust = np.interp(spacing, TRUSTED_GAPS, (1, 0)).astype(np.float32)
-        ratios *= np.exp(-MOST_NATS * trust * np.square(((missed - 0.1) / 0.6).clip(0, 1)))
+        onset = np.interp(spacing, WIDENING_GAPS, (0.1, 0.3)).astype(np.float32)
+        ratios *= np.exp(-MOST_NATS * trust * np.square(((missed - onset) / 0.6).clip(0, 1)))
     return ratios

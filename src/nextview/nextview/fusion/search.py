@@ -29,10 +29,12 @@ class Findings:
     """Each object's likeness at its or its twins' best view; with none compared closely, the worst that was."""
     presence: Array
     """What the cues of each object's best view say, alone, for its being there rather than something untaught."""
+    families: Array
+    """As in `Sight`."""
 
     def familiarity(self, model: Model, penalties: Array | float = 0.0) -> Array:
         """For each object, its likeness lessened by `penalties`, the evidence against something untaught."""
-        families, calibration = model.knowledge.twins.families, model.knowledge.calibration
+        families, calibration = self.families, model.knowledge.calibration
         leaders = families == families[self.best.argmax()]
         others = np.where(leaders, self.best[~leaders].max(initial=-np.inf), self.best.max())
         return evidence.familiarity(self.presence, self.best - penalties - others, calibration.familiarity)
@@ -74,6 +76,6 @@ def search(model: Model, sight: Sight, objects: Array, favour: dict[int, Array],
         likeness[index] = np.where(known, own, guess).astype(np.float32)
         best[index], presence[index] = own[top], presences[places[index][top]]
     leaders, order = np.zeros(len(best), int), best.argsort()
-    leaders[twins.families[order]] = order
-    best, presence = (table[leaders[twins.families]] for table in (best, presence))
-    return Findings(likeness, compared, best, presence)
+    leaders[sight.families[order]] = order
+    best, presence = (table[leaders[sight.families]] for table in (best, presence))
+    return Findings(likeness, compared, best, presence, sight.families)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from nextview.features.matching import Comparison, Observation, pane_observations
-from nextview.features.overview import GLIMPSE
+from nextview.features.overview import GLIMPSE, LOCATED
 from nextview.geometry import Array
 from nextview.model import Model
 
@@ -14,8 +14,10 @@ class Sight:
     def __init__(self, model: Model, observation: Observation) -> None:
         parts = pane_observations(observation)
         self.comparisons = [Comparison(model.extractors, part) for part in parts]
-        self.glimpse = parts[-1][GLIMPSE]
-        """Of the smallest pane, where a move shows most."""
+        self.glimpse, self.located = np.stack([part[GLIMPSE] for part in parts]), bool(observation[LOCATED][0])
+        twins = model.knowledge.twins
+        self.families = twins.sizeless if self.located else twins.families
+        """For each object, the first of those that this picture's overall appearance cannot tell it from."""
         self.panes = model.gallery.panes.of_views
 
     def of(self, view: int) -> Comparison:

@@ -51,9 +51,7 @@ class Tally:
         """Count the latest view's evidence, one value of each kind for each object."""
         shares = self._shares(self.fresh)
         gain, correlation = self.calibration.identity
-        self.record.append(
-            np.stack([evidence.relative(likeness, gain), (marks - marks.max()).clip(-MOST_NATS), familiarity])
-        )
+        self.record.append(np.stack([evidence.relative(likeness, gain), marks.clip(-MOST_NATS), familiarity]))
         appearance, marks, familiarity = np.stack(self.record, 1)
         self.standing = self.prior + evidence.pooled(appearance, shares, correlation, self.bounds) + shares @ marks
         odds = np.exp(self.standing - self.standing.max())

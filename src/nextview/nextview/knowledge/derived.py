@@ -11,7 +11,7 @@ from nextview.knowledge.lookalikes import Lookalikes
 from nextview.knowledge.poses import Poses
 from nextview.knowledge.twins import Twins
 
-DERIVATION = 3
+DERIVATION = 4
 """Raise this with any change to what is derived, or to its meaning. Older models then derive it again on loading."""
 
 

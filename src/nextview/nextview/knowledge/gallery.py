@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from nextview.errors import InputError
-from nextview.framing import checked_image, checked_mask, cut
+from nextview.framing import bounds, checked_image, checked_mask, cut
 from nextview.geometry import TURN, Array, view_gap
 from nextview.knowledge.panes import Panes
 from nextview.views import View
@@ -48,7 +48,7 @@ class TaughtView:
             raise InputError(f"azimuth {view.azimuth} and elevation {view.elevation} are not a viewpoint in radians")
         image = checked_image(view.image)
         mask = checked_mask(mask, image)
-        x, y, width, height = cv2.boundingRect(mask)
+        x, y, width, height = bounds(mask)
         extent, frame = max(width, height), np.array(image.shape[1::-1] * 2)
         box = np.array([x, y, x + width, y + height])
         area = np.clip(box + np.array([-1, -1, 1, 1]) * int(KEPT_MARGIN * extent + 2), 0, frame)
@@ -85,7 +85,8 @@ class Gallery:
         self.objects = np.repeat(np.arange(len(counts)), counts)
         self.azimuths = np.array([view.azimuth for view in self.views])
         self.elevations = np.array([view.elevation for view in self.views])
-        self.panes = Panes.around(np.array([view.box for view in self.views]), self.elevations, self.starts)
+        boxes = np.array([view.box for view in self.views])
+        self.panes = Panes.around(boxes, np.column_stack([self.azimuths, self.elevations]), self.starts)
 
     def __len__(self) -> int:
         return len(self.views)
@@ -112,13 +113,13 @@ class Gallery:
         return self._framed(view, self.views[view].mask, cv2.IMREAD_GRAYSCALE, cv2.BORDER_CONSTANT)
 
     def _framed(self, index: int, data: bytes, flag: int, border: int) -> Array:
-        view, window = self.views[index], self.panes.window_of(index)
+        view, pane = self.views[index], self.panes.of(index)
         picture = cv2.imdecode(np.frombuffer(data, np.uint8), flag)
         if picture is None:
             raise InputError(f"a taught view of {view.name!r} is damaged")
         pixels = picture.shape[1] / (view.area[2] - view.area[0])
-        x, y = (window.centre_for(np.array(view.box)) - view.area[:2]) * pixels
-        return cut(picture, x, y, window.side * pixels, border=border)
+        x, y = (pane.centre_for(np.array(view.box)) - view.area[:2]) * pixels
+        return cut(picture, x, y, pane.window.side * pixels, border=border)
 
     def digest(self) -> str:
         """A hash of everything taught."""

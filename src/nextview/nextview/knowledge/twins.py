@@ -27,6 +27,8 @@ MOST_NATS = 7.0
 class Twins:
     families: Array
     """For each object, the first object among its twins: itself, if it has none."""
+    sizeless: Array
+    """The same, taking as twins also those that differ only in size, which a picture cut round a region hides."""
     proxies: Array
     """For each view, the view whose appearance stands for it."""
     holders: Array
@@ -39,6 +41,16 @@ class Twins:
     colours: Array
     backed: Array
     size: Array
+    added: Array
+    """For each mark, `Mark.is_added`."""
+
+    @cached_property
+    def members(self) -> dict[int, set[int]]:
+        """For each proxy with marks, the views that it stands for."""
+        members = defaultdict(set)
+        for view in np.flatnonzero(self.marked[self.proxies]).tolist():
+            members[int(self.proxies[view])].add(view)
+        return members
 
     @cached_property
     def marked(self) -> Array:
@@ -54,6 +66,7 @@ class Twins:
         count, tables = MARK_POINTS + CONTEXT_POINTS, [arrays for _, arrays, _ in marks]
         return cls(
             families,
+            families,
             proxies,
             np.array([(m, view) for m, (*_, views) in enumerate(marks) for view in sorted(views)], int).reshape(-1, 2),
             np.array([frame for frame, *_ in marks], int),
@@ -62,6 +75,7 @@ class Twins:
             np.array([table["colours"] for table in tables], np.float32).reshape(-1, 2, count, 3),
             np.array([table["backed"] for table in tables], bool).reshape(-1, count),
             np.array([table["size"] for table in tables], np.float32),
+            np.array([table["added"] for table in tables], bool),
         )
 
     def look(self, picture: Picture, proxies: Array) -> tuple[Array, Array, Array]:
@@ -77,6 +91,7 @@ class Twins:
         """The log-likelihood ratio, from what `look` gave, of each view that holds one of these marks.
 
         Seeing a mark counts once it fits better than any twin did; missing one, only if its rival is plainly there.
+        Seeing one that is not `added` is only missing what the other twins have.
         """
         mistaken = self.mistaken[marks]
         seen = np.clip(((fits - mistaken) / (1 - mistaken) - 0.25) / 0.2, 0, 1)
@@ -85,7 +100,10 @@ class Twins:
         )
         views: dict[int, float] = defaultdict(float)
         for mark, nats in zip(marks.tolist(), (MOST_NATS * self.size[marks] * (seen - missed)).tolist(), strict=True):
-            for view in self.holders_of(mark).tolist():
+            holders = set(self.holders_of(mark).tolist())
+            if nats > 0 and not self.added[mark]:
+                holders, nats = self.members[int(self.frames[mark])] - holders, -nats
+            for view in holders:
                 views[view] += nats
         return views
 
@@ -104,7 +122,9 @@ class Twins:
             kept[mark] = not (same_place & (salience[others] > 2 * salience[mark])).any()
         holders = self.holders[kept[self.holders[:, 0]]]
         holders[:, 0] = np.cumsum(kept)[holders[:, 0]] - 1
-        tables = {name: getattr(self, name)[kept] for name in ("frames", "points", "colours", "backed", "size")}
+        tables = {
+            name: getattr(self, name)[kept] for name in ("frames", "points", "colours", "backed", "size", "added")
+        }
         return replace(self, holders=holders, mistaken=mistaken[kept], **tables)
 
     def holders_of(self, mark: int) -> Array:

@@ -22,7 +22,10 @@ def prospects(model: Model, belief: Belief, index: int) -> tuple[Array, Array]:
     """
     poses, rows, lookalikes = model.knowledge.poses, _rows(belief), model.lookalikes
     clarity = np.sqrt(poses.nearness(index, rows))
-    doubts = belief.probabilities[lookalikes.rivals[index]]
+    rivals, families = lookalikes.rivals[index], model.knowledge.twins.families
+    doubts = belief.probabilities[rivals]
+    excluded = (doubts == 0) & (families[rivals] == families[index])  # A twin that is no candidate counts as unknown.
+    doubts[excluded] = belief.unknown / max(excluded.sum(), 1)
     likely = doubts > 1e-4
     resolving = lookalikes.resolving[index, likely][:, poses.select(rows)]
     removed = np.concatenate([resolving, np.full_like(clarity, 0.7)[None]])

@@ -4,6 +4,7 @@ import math
 import os
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tqdm import tqdm
 
@@ -21,6 +22,7 @@ from nextview.teaching.calibration import calibrate
 from nextview.teaching.pairing import find_twins
 from nextview.teaching.probes import episode_count, practise
 from nextview.teaching.rivals import Rivals
+from nextview.teaching.scaled import sizeless_families
 from nextview.teaching.segment import find_object
 from nextview.teaching.survey import survey
 from nextview.threads import one_thread
@@ -69,6 +71,7 @@ def derive(gallery: Gallery, features: str, progress: bool = False) -> Knowledge
     extractors = {name: feature_class(name).fit(gallery) for name in shown(feature_names(features), "fitting features")}
     rivals, poses, dense = Rivals(gallery), Poses.fit(gallery), extractors.get("dense")
     twins = find_twins(gallery, dense, rivals) if isinstance(dense, Dense) else Twins.none(gallery)
+    twins = replace(twins, sizeless=sizeless_families(gallery, twins.families))
     surveyed = survey(gallery, extractors, rivals, twins, shown(range(len(gallery)), "comparing views"))
     numbers = shown(range(episode_count(gallery)), "calibrating")
     calibration = calibrate([practise(gallery, extractors, twins, rivals.near, n) for n in numbers], surveyed, poses)

@@ -16,15 +16,15 @@ class Rivals:
 
     def __init__(self, gallery: Gallery) -> None:
         self.gallery = gallery
-        self.thumbnails = np.stack([_thumbnail(gallery.image(v), gallery.mask(v)) for v in range(len(gallery))])
+        self.thumbnails = np.stack([thumbnail(gallery.image(v), gallery.mask(v)) for v in range(len(gallery))])
         count = len(gallery.names)
         signatures = np.stack([np.append(part.mean(0), part.std(0)) for part in map(self._of, range(count))])
-        apart = _squared_distances(signatures, signatures) + np.diag(np.full(count, np.inf))
+        apart = squared_distances(signatures, signatures) + np.diag(np.full(count, np.inf))
         self.near = apart.argsort(1, kind="stable")[:, : min(count - 1, MOST_COMPARED)]
         for index, near in enumerate(self.near):
             own = self._of(index)
             own = own[spread_sample(len(own), _SAMPLES)]
-            gaps = [np.sqrt(_squared_distances(own, self._of(other)).min(1)).mean() for other in near]
+            gaps = [np.sqrt(squared_distances(own, self._of(other)).min(1)).mean() for other in near]
             self.near[index] = near[np.argsort(gaps, kind="stable")]
 
     def counterparts(self, index: int, other: int) -> Array:
@@ -34,7 +34,7 @@ class Rivals:
         angles = view_gap(
             gallery.azimuths[own], gallery.elevations[own], gallery.azimuths[theirs], gallery.elevations[theirs]
         )
-        distances = np.sqrt(_squared_distances(self._of(index), self._of(other)))
+        distances = np.sqrt(squared_distances(self._of(index), self._of(other)))
         return theirs[((distances + 1) * (1 + 0.1 * angles)).argmin(1)]
 
     def pairs(self, index: int, other: int, most: float) -> tuple[Array, Array, Array]:
@@ -44,7 +44,7 @@ class Rivals:
         """
         gallery = self.gallery
         own, theirs = gallery.views_of(index), gallery.views_of(other)
-        distances = np.sqrt(_squared_distances(self._of(index), self._of(other)))
+        distances = np.sqrt(squared_distances(self._of(index), self._of(other)))
         votes = wrap(gallery.azimuths[theirs[distances.argmin(1)]] - gallery.azimuths[own])
         turns, counts = np.unique(np.rint(np.degrees(votes)), return_counts=True)
         options = []
@@ -63,12 +63,12 @@ class Rivals:
         return self.thumbnails[self.gallery.views_of(index)].astype(np.float32)
 
 
-def _thumbnail(image: Array, mask: Array) -> Array:
+def thumbnail(image: Array, mask: Array) -> Array:
     masked = cv2.merge([*cv2.split(cv2.bitwise_and(image, image, mask=(mask > 127).view(np.uint8))), mask // 2])
     return cv2.resize(masked, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA).ravel()
 
 
-def _squared_distances(first: Array, second: Array) -> Array:
+def squared_distances(first: Array, second: Array) -> Array:
     centre = first.mean(0)
     first, second = first - centre, second - centre
     return np.maximum(np.square(first).sum(1)[:, None] + np.square(second).sum(1) - 2 * first @ second.T, 0)

@@ -3,7 +3,9 @@
 Any score of the whole view drowns them, so each such place is a mark with a test of its own, in `spotting`.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import permutations
 
 import cv2
 import numpy as np
@@ -51,6 +53,13 @@ class Sheet:
         outside = cv2.dilate(other.solid.view(np.uint8), _BOX, iterations=slack) == 0
         return self.solid & (outside | (cv2.transform(excess * excess, np.ones((1, 3))) > 0.7))
 
+    def novelty(self, region: Array, others: Sequence["Sheet"], reach: int) -> float:
+        """The share of a region whose colour the others show nowhere within `reach` pixels of it."""
+        near = cv2.dilate(region.view(np.uint8), _BOX, iterations=reach) > 0
+        own = evenly(self.colours[region], MARK_POINTS)
+        theirs = np.concatenate([other.colours[near & other.solid] for other in others])
+        return float(np.mean((np.square(own[:, None] - theirs).sum(2) < 0.7).sum(1) < SMALLEST))
+
     def difference(self, other: "Sheet") -> float:
         """The share of the two objects' pixels on which they differ."""
         return float((self.unlike(other) | other.unlike(self)).sum() / max((self.solid | other.solid).sum(), 1))
@@ -64,6 +73,13 @@ class Mark:
     sheet: Sheet
     rival: Sheet
     holders: set[int] = field(default_factory=set)
+
+    def is_added(self) -> bool:
+        """Whether it is plainly something that the rival lacks, and so not what shows once that turns out of sight."""
+        if self.rival.solid[self.region].mean() < 0.5:
+            return True
+        own, theirs = (one.novelty(self.region, [other], 3) for one, other in permutations([self.sheet, self.rival]))
+        return own > theirs + 0.2
 
     def arrays(self) -> Arrays:
         """Points on the mark and round it, with the colours that it and its rival show there.
@@ -88,6 +104,7 @@ class Mark:
             "points": np.stack([columns, rows], 1).astype(np.uint8),
             "colours": np.stack([own, np.where(backed[:, None], self.rival.colours[rows, columns], own)]) * TOLERANCE,
             "backed": backed,
+            "added": np.array(self.is_added()),
             "size": np.array(
                 min(1, self.region.sum() / FULL_SIZE)
                 * np.interp(backed[:MARK_POINTS].mean(), (0, 0.5), (PROTRUDING, 1))
