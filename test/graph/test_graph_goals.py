@@ -78,6 +78,13 @@ def test_the_command_prints_each_step_and_saves_a_picture(live, tmp_path):
     assert status == 2 and "must end in .png or .jpg" in said and "view  1:" not in said
 
 
+def test_the_command_takes_a_region_and_refuses_an_empty_one(live):
+    assert live.run("recognize", "--roi", 10, 20, 30, 40, "--max-views", 1, "--json")[0] == 1
+    region = wait_for(lambda: live.episodes[-1].roi.width and live.episodes[-1].roi, "the episode")
+    assert (region.x_offset, region.y_offset, region.width, region.height) == (10, 20, 30, 40)
+    assert "a region is" in live.run("recognize", "--roi", 0, 0, 0, 0)[1]
+
+
 def test_an_answer_that_comes_while_its_request_is_still_being_sent_is_not_lost(live, monkeypatch):
     """rclpy notes a request only after sending it, and a busy machine can stall a thread between the two."""
 

@@ -261,7 +261,9 @@ def test_a_mover_that_gets_a_goal_and_its_stop_together_stays_where_it_is(arm):
         arm.processes["loopback"].send_signal(signal.SIGCONT)
     images = arm.listen("image_raw", Image)
     wait_for(lambda: len(images) > 8, "the time that the move would take")
+    stop = arm.requests[-1]
     assert arm.begin().pan == approx(start.pan, abs=radians(30))
+    wait_for(lambda: arm.requests[-1].header.stamp != stop.header.stamp, "an opening stop with a stamp of its own")
 
 
 def test_a_mover_that_could_miss_a_stop_or_ignores_it_gets_no_goal(stand):

@@ -119,6 +119,10 @@ def test_scans_tell_returns_from_clear_rays_and_errors_and_put_too_near_at_the_s
     assert not Scan.read([], 0.0, 0.1, shortest, 8.0).sees(0.0)
 
 
+def test_a_scanner_that_states_no_limits_still_shows_its_returns():
+    assert Scan.read([0.3, math.inf, 0.0], 0.0, 0.1, 0.0, 0.0).ranges == approx([0.3, math.inf, math.nan], nan_ok=True)
+
+
 def test_advice_is_for_the_table_which_turns_against_the_viewpoint():
     start, wanted = Viewpoint(0.0, 0.5), Viewpoint(math.radians(-30), math.radians(45))
     expected = "Turn the table 30 degrees counter-clockwise, to its 330 mark, raise the camera to 45 degrees"

@@ -72,7 +72,14 @@ class Client:
     def send(
         self, action: Any, on_feedback: Feedback = None, centre: Sequence[float] | None = None, **goal: Any
     ) -> "Goal":
-        """Send a goal without waiting for its result. `centre` is the object's (x, y, z) in the frame `frame_id`."""
+        """Send a goal without waiting for its result. `centre` is the object's (x, y, z) in the frame `frame_id`.
+
+        `roi` is its (x, y, width, height) in pixels.
+        """
+        if isinstance(roi := goal.get("roi"), Sequence):
+            if len(roi) != 4 or min(roi[:2]) < 0 or min(roi[2:]) <= 0:
+                raise GoalFailed(Error.BAD_GOAL, f"a region is x and y from 0, a width and a height, not {tuple(roi)}")
+            goal["roi"] = dict(zip(("x_offset", "y_offset", "width", "height"), roi, strict=True))
         frame = goal.pop("frame_id", "odom")
         if centre is not None:
             goal["centre"] = {"header": {"frame_id": frame}, "point": dict(zip("xyz", centre, strict=True))}

@@ -85,3 +85,13 @@ def print_json(value: Any) -> None:
     print(
         json.dumps(value, default=lambda other: other.tolist() if hasattr(other, "tolist") else str(other)), flush=True
     )
+
+
+def add_region(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--roi",
+        type=int,
+        nargs=4,
+        metavar=("X", "Y", "WIDTH", "HEIGHT"),
+        help="The object's box in pixels, if it is not where the taught objects were",
+    )

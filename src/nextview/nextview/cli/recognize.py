@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from nextview.cli.main import complain
-from nextview.cli.options import add_settings, estimate_fields, picture_file, print_json, settings_from, spare_inputs
+from nextview.cli.options import (
+    add_region,
+    add_settings,
+    estimate_fields,
+    picture_file,
+    print_json,
+    settings_from,
+    spare_inputs,
+)
 from nextview.errors import InputError
 from nextview.files.images import read_image, read_mask, write_image
 from nextview.model import load
@@ -17,13 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
     parser.add_argument("images", type=Path, nargs="+", metavar="IMAGE")
     where = parser.add_mutually_exclusive_group()
-    where.add_argument(
-        "--roi",
-        type=int,
-        nargs=4,
-        metavar=("X", "Y", "WIDTH", "HEIGHT"),
-        help="The object's box in pixels, if it is not where the taught objects were",
-    )
+    add_region(where)
     where.add_argument("--mask", type=Path, metavar="FILE", help="A picture that is white where the object is")
     parser.add_argument(
         "--attention",

@@ -22,7 +22,9 @@ class Scan(NamedTuple):
     def read(cls, ranges: ArrayLike, first: float, increment: float, shortest: float, longest: float) -> Self:
         """From a LaserScan's fields, by REP 117. What is too near to measure may touch the scanner, so is put there."""
         given = np.asarray(ranges, float)
-        cases = [np.isneginf(given), given > longest, (given >= shortest) & (given > 0)]
+        if not longest > shortest:  # A driver that leaves its limits at 0 would have every return lie beyond them.
+            shortest, longest = 0.0, math.inf
+        cases = [np.isneginf(given), (given > longest) | np.isposinf(given), (given >= shortest) & (given > 0)]
         return cls(first + increment * np.arange(len(given)), np.select(cases, [0.0, math.inf, given], math.nan))
 
     def points(self) -> Array:

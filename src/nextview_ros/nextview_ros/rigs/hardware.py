@@ -29,7 +29,9 @@ class Hardware:
         self.links.append(MoverLink(node, rig, rig.mover) if rig.mover else JointLink(node, rig))
 
     def listen(self, callback: Callable[[Feed, Any], None]) -> None:
-        """Call back with every message of every feed, until `rest`."""
+        """Call back with every message of every feed, until `rest`. Each episode begins with this."""
+        for link in self.links:
+            link.begin()
         self._subscriptions = self._subscriptions or [
             self._node.create_subscription(feed.type, feed.topic, partial(callback, feed), feed.qos)
             for link in self.links

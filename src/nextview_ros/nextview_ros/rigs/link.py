@@ -45,6 +45,9 @@ class Link(ABC):
     def send(self, command: Command) -> None:
         """Publish this peer's part of a command."""
 
+    def begin(self) -> None:  # noqa: B027
+        """Forget what an earlier episode left unanswered."""
+
 
 def likely_cause(node: Node, topic: str, kind: Any, publishing: bool) -> str:
     """Why a topic has no peer, or a silent one, as far as the ROS graph shows."""

@@ -51,6 +51,9 @@ class MoverLink(Link):
         if not any(each.qos_profile.reliability == ReliabilityPolicy.RELIABLE for each in takers):
             raise RigError(f"the mover could miss a stop: it must subscribe reliably to {self.publisher.topic_name}")
 
+    def begin(self) -> None:
+        self._stopping = False
+
     def send(self, command: Command) -> None:
         if command.goal or (command.stop and not self._stopping):  # A stop that is repeated is still one request.
             stamp = max(self.node.get_clock().now().nanoseconds, Time.from_msg(self._asked.stamp).nanoseconds + 1)

@@ -8,7 +8,7 @@ from typing import Any
 from nextview_msgs.action import Recognize
 
 from nextview.belief import Outcome
-from nextview.cli.options import estimate_fields, picture_file, print_json
+from nextview.cli.options import add_region, estimate_fields, picture_file, print_json
 from nextview.files.decoding import decode_image
 from nextview.geometry import Move
 from nextview.pictures.steps import Frame, step_line, verdict
@@ -65,7 +65,7 @@ class Story:
 
 
 def recognize(args: argparse.Namespace, stop: threading.Event) -> int:
-    fields = ("confidence", "max_views", "max_seconds", "candidates", "centre", "frame_id", "truth")
+    fields = ("confidence", "max_views", "max_seconds", "candidates", "roi", "centre", "frame_id", "truth")
     with Client(args.namespace, stop=stop) as client:
         story = Story(client, quiet=args.json) if args.picture or not args.json else None
         goal = {name: getattr(args, name) for name in fields if getattr(args, name) is not None}
@@ -88,6 +88,7 @@ def main() -> int:
     parser.add_argument("--max-views", type=int, choices=range(1, 1001), metavar="N", help="The most views to take")
     parser.add_argument("--max-seconds", type=float, help="The most time to take")
     parser.add_argument("--candidates", nargs="+", metavar="NAME", help="The taught objects that this one may be")
+    add_region(parser)
     parser.add_argument("--truth", metavar="NAME", help="The object's real name, for a recording")
     parser.add_argument("--picture", type=picture_file, metavar="FILE", help="Save a picture of the episode")
     parser.add_argument("--json", action="store_true", help="Print only the result, as JSON")
