@@ -18,7 +18,8 @@ BENCHMARKS = {
     "planners": [
         [
             "benchmarks/yardstick.py",
-            *["--scenes", "twins", "--seeds", "0", "--planners", "information", "learned", "random", "sweep"],
+            *["--scenes", "twins", "--seeds", "0", "--episodes", "96"],
+            *["--planners", "information", "learned", "random", "sweep"],
         ]
     ],
     "dinov2": [["benchmarks/yardstick.py", "--features", "dinov2"], ["benchmarks/side_by_side.py"]],
