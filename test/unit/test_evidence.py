@@ -36,7 +36,7 @@ def test_a_clean_picture_must_match_more_closely_than_a_cluttered_one():
     conditions = rng.uniform(1, 3, (400, 2))
     true = 6 - 2 * conditions[:, 1] + rng.normal(0, 1, 400)
     poorest = fit_poorest(true, conditions)
-    assert np.mean(true < poorest[0] + conditions @ poorest[1:]) == pytest.approx(0.2, abs=0.01)
+    assert np.mean(true < poorest[0] + conditions @ poorest[1:]) == pytest.approx(0.25, abs=0.01)
     clean, cluttered = evidence.convincing(np.ones(2), np.array([[2, 1], [2, 3]]), poorest)
     assert (clean, cluttered) == (0, 1)
 

@@ -6,6 +6,7 @@ import numpy as np
 from nextview.fusion.search import Findings
 from nextview.fusion.sight import Sight
 from nextview.geometry import Array
+from nextview.knowledge.evidence import CLUTTERED
 from nextview.knowledge.poses import COLUMNS, Poses
 from nextview.knowledge.twins import MOST_NATS
 from nextview.model import Model
@@ -13,8 +14,6 @@ from nextview.model import Model
 POSE_NATS = 9.0
 """The most that one view's appearance can count against a pose."""
 MARKED_VIEWS = 5
-PLAIN_BACKDROP = 2.3
-"""Above this clutter (see `overview`), the background can pass for a mark that sticks out, so those say nothing."""
 WIDENING_GAPS = np.radians([10.5, 13])
 """Across this range of gaps to a taught view, more of the views round a pose must show a mark for it to be missed."""
 TRUSTED_GAPS = np.radians([14, 20])
@@ -44,7 +43,8 @@ def marks(model: Model, sight: Sight, findings: Findings, poses: dict[int, Array
     poses = {index: pose for index, pose in poses.items() if twins.families[index] == family}
     comparison = sight.of(gallery.starts[family])
     found, fits, rival_fits = twins.look(comparison.pictures["dense"], _marked_views(model, findings, poses, rows))
-    usable = (comparison.conditions[1] < PLAIN_BACKDROP) | (twins.backed[found].mean(1) > 0.75)
+    # A backdrop that is not plain can pass for a mark that sticks out.
+    usable = (comparison.conditions[1] < CLUTTERED[0]) | (twins.backed[found].mean(1) > 0.75)
     nats: dict[int, Array] = {}
     for view, value in twins.evidence(found[usable], fits[usable], rival_fits[usable]).items():
         if (index := int(gallery.objects[view])) in poses:

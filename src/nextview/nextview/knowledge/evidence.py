@@ -16,6 +16,8 @@ FAMILIARITY_BOUNDS = (-4.5, 6.0)
 MOST_MARGIN = 12.0
 MOST_DISCOUNT = 1.0
 """What `convincing` may take. Another day's pictures match less well than practice ones do."""
+CLUTTERED = (2.3, 3.0)
+"""The clutter (see `overview`) up to which a backdrop is plain, and that from which it is busy."""
 SAME_VIEW = np.radians(12)
 """Views about this far apart start to have errors of their own."""
 
@@ -99,6 +101,8 @@ def familiarity(presence: Array, margin: Array, coefficients: Array) -> Array:
 def convincing(nats: Array, conditions: Array, poorest: Array) -> Array:
     """Familiarity, less any part that a near copy would earn too: that up to the poorest of the true pictures.
 
-    A clean picture must thus match more closely than a spoilt one, and fair matches do not add up to a name.
+    A clean picture must thus match more closely than a spoilt one, and fair matches do not add up to a name. Real
+    clutter costs more than practice can foresee, so nothing is taken there.
     """
-    return nats - nats.clip(0, np.clip(poorest[0] + conditions @ poorest[1:], 0, MOST_DISCOUNT))
+    most = np.interp(conditions[:, 1], CLUTTERED, (MOST_DISCOUNT, 0))
+    return nats - nats.clip(0, np.clip(poorest[0] + conditions @ poorest[1:], 0, most))

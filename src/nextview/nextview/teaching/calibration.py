@@ -215,9 +215,9 @@ def fit_familiarity(presence: Array, margins: Array, worth: float, known: Array,
 
 
 def fit_poorest(nats: Array, conditions: Array) -> Array:
-    """A plane over the conditions, under which a fifth of these true pictures lie."""
+    """A plane over the conditions, under which a quarter of these true pictures lie."""
     if not len(nats):
         return np.zeros(3)
     centred = conditions - conditions.mean(0)
     slopes = np.linalg.solve(centred.T @ centred + np.eye(2), centred.T @ nats).clip(max=0)
-    return np.append(np.quantile(nats - conditions @ slopes, 0.2), slopes)
+    return np.append(np.quantile(nats - conditions @ slopes, 0.25), slopes)
