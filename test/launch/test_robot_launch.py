@@ -33,9 +33,9 @@ class WhileRunning(unittest.TestCase):
             estimate = client.recognize()
             assert (estimate.outcome, estimate.name) == ("recognized", "plain")
             (fusion,) = (each for each in proc_info.processes() if each.name.startswith("fusion"))
-            os.kill(fusion.process_details["pid"], signal.SIGKILL)
-            with pytest.raises(GoalFailed, match="fusion"):
-                client.recognize()
+            pid = fusion.process_details["pid"]
+            with pytest.raises(GoalFailed, match="fusion"):  # So high a confidence takes several views.
+                client.recognize(lambda seen: seen.step or os.kill(pid, signal.SIGKILL), confidence=0.999999)
             assert client.recognize().name == "plain"
 
 
