@@ -3,6 +3,7 @@
 import math
 import time
 import uuid
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from nav_msgs.msg import Odometry
 from nextview_msgs.msg import Episode, Heartbeat, ViewAction
 from sensor_msgs.msg import JointState
 
+from nextview.framing import Framing
 from nextview.rigs.config import load_rig
 from nextview.settings import Settings
 from nextview.wire import settings_text
@@ -116,6 +118,7 @@ class Conductor(Watched):
         self._status.clear()
         mover = wait_for(lambda: [beat.instance for beat in list(self._status) if beat.node == "motion"], "motion")[-1]
         settings = settings_text(Settings(limits=limits, elevation_range=band, sector=sector))
+        fields.setdefault("framing", astuple(Framing()))
         self.episode = fill(
             Episode(), fields, id=uuid.uuid4().hex, state=Episode.RUNNING, mover=mover, settings=settings
         )

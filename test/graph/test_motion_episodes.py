@@ -67,10 +67,12 @@ def robot(model_file, tmp_path_factory):
 def test_a_base_stops_for_an_obstacle_and_the_planner_takes_a_view_that_it_can_reach(robot, toy_model):
     actions, name = robot.listen(topics.VIEW_ACTION), toy_model.names[0]
     robot.set("loopback", object=name, azimuth_deg=90)
+    robot.client.recognize(max_views=1)  # The nodes must have found each other before one is frozen.
+    wait_for(lambda: robot.results, "that goal's only result")
     robot.processes["fusion"].send_signal(signal.SIGSTOP)
     try:
         goal = robot.client.send(Recognize)
-        wait_for(lambda: robot.results, "the first view")
+        wait_for(lambda: len(robot.results) > 1, "the first view")
         robot.set("loopback", silent=["scan"])  # This holds the base, until the post stands in its way.
         heard = len(robot.odometry)
         wait_for(lambda: len(robot.odometry) > heard + 20, "the last scan to grow old")
