@@ -6,6 +6,8 @@
   <maintainer email="nextview@example.org">The nextview project</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>python3-bs4</exec_depend>
+  <exec_depend>python3-filelock</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
