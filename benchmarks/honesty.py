@@ -47,7 +47,7 @@ def main():
     publish("honesty", rows)
     figure = Figure((5.4, 4), layout="constrained")
     charts.reliability(figure.subplots(), trials)
-    figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=9)
+    charts.legend_below(figure, 2, fontsize=9)
     figure.savefig(ROOT / "docs" / "images" / "reliability.png")
 
 

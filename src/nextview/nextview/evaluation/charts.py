@@ -31,6 +31,14 @@ def tidy(axes: Axes, across: str, up: str) -> None:
     axes.grid(axis="y", color="#e3e3e3")
 
 
+def legend_below(figure: Figure, columns: int, **style: Any) -> None:
+    """The first axes' legend, in a strip that the constrained layout leaves free. Matplotlib 3.6 has no "outside"."""
+    entries = figure.axes[0].get_legend_handles_labels()
+    legend = figure.legend(*entries, loc="lower center", ncols=columns, frameon=False, **style)
+    top = legend.get_window_extent().y1 / figure.bbox.height
+    figure.set_layout_engine("constrained", rect=(0, top, 1, 1 - top))
+
+
 def _style(index: int, trial: dict[str, Any]) -> dict[str, Any]:
     marker = MARKERS[index % len(MARKERS)]
     return {"color": COLOURS[index % len(COLOURS)], "marker": marker, "markersize": 5, "label": trial["label"]}
@@ -79,7 +87,7 @@ def charts(trials: Summaries) -> dict[str, str]:
     for name, draw in {"accuracy": _accuracy, "cost": _cost, "reliability": reliability, "pose": _pose}.items():
         figure, file = Figure((5.4, 3.5 + 0.11 * len(trials)), layout="constrained"), io.BytesIO()
         draw(figure.subplots(), trials)
-        figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=9)
+        legend_below(figure, 2, fontsize=9)
         with rc_context({"svg.hashsalt": name}):
             figure.savefig(file, format="svg", metadata={"Date": None})
         drawn[name] = base64.b64encode(file.getvalue()).decode()

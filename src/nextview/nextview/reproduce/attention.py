@@ -7,7 +7,7 @@ from nextview.attention.descriptors import keypoint_sift, patches
 from nextview.attention.saliency import FOCI
 from nextview.cli.options import picture_file, print_json, spare_inputs
 from nextview.errors import InputError
-from nextview.evaluation.charts import COLOURS, tidy
+from nextview.evaluation.charts import COLOURS, legend_below, tidy
 from nextview.evaluation.report import aligned
 from nextview.pictures.canvas import canvas
 from nextview.reproduce.attention_data import read_split
@@ -72,5 +72,4 @@ def _draw(results: dict[str, Result], path: Path) -> None:
             axes.set(xticks=range(FOCI), ylim=(0, None))
             tidy(axes, "Saccades", title)
         panels[0].set_ylim(0, 103)
-        legend = panels[0].get_legend_handles_labels()
-        figure.legend(*legend, loc="outside lower center", ncols=len(results), frameon=False, fontsize=9)
+        legend_below(figure, len(results), fontsize=9)
