@@ -4,12 +4,16 @@ A message is anything with the fields of `sensor_msgs/Image` or `sensor_msgs/Com
 trusted raises InputError, with the numbers that show why.
 """
 
+import io
 import re
 import struct
+import warnings
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from PIL.TiffImagePlugin import TiffImageFile
 
 from nextview.errors import InputError
 from nextview.framing import MOST_PIXELS
@@ -23,6 +27,8 @@ class Layout(NamedTuple):
     to_bgr: int | None
     """OpenCV's conversion code."""
     sample_bytes: int = 1
+    planes: float = 1
+    """The frame's size, in multiples of its first plane's."""
 
 
 # ROS names a Bayer pattern by its first two rows; OpenCV, by the pixels one row down and one column in.
@@ -41,8 +47,9 @@ ENCODINGS = {
     **{f"{name}{8 * n}": form._replace(sample_bytes=n) for name, form in _OF_EITHER_DEPTH.items() for n in (1, 2)},
     **dict.fromkeys(["uyvy", "yuv422"], Layout(2, cv2.COLOR_YUV2BGR_UYVY)),
     **dict.fromkeys(["yuyv", "yuv422_yuy2"], Layout(2, cv2.COLOR_YUV2BGR_YUY2)),
-    "nv12": Layout(1, cv2.COLOR_YUV2BGR_NV12),
-    "nv21": Layout(1, cv2.COLOR_YUV2BGR_NV21),
+    "nv12": Layout(1, cv2.COLOR_YUV2BGR_NV12, planes=1.5),
+    "nv21": Layout(1, cv2.COLOR_YUV2BGR_NV21, planes=1.5),
+    "nv24": Layout(1, None, planes=3),
 }
 _BY_CHANNELS = {1: "mono8", 3: "bgr8", 4: "bgra8"}
 ENCODINGS |= {f"8uc{channels}": ENCODINGS[name] for channels, name in _BY_CHANNELS.items()}
@@ -72,16 +79,19 @@ def decode_image(message: Any) -> Array:
     if (layout := ENCODINGS.get(encoding.lower())) is None:
         raise InputError(f"unknown image encoding {encoding!r}: use one of {', '.join(ENCODINGS)}")
     _check_size(width, height, frame)
-    planar = encoding.lower().startswith("nv")
-    if ((planar or layout.channels == 2) and width % 2) or (planar and height % 2):
+    if (layout.channels == 2 and width % 2) or (layout.planes == 1.5 and (width % 2 or height % 2)):
         raise InputError(f"{frame} has an odd size, which that encoding cannot have")
 
     data = np.frombuffer(message.data, np.uint8)
-    rows, row_bytes = height * 3 // 2 if planar else height, width * layout.channels * layout.sample_bytes
+    rows, row_bytes = int(height * layout.planes), width * layout.channels * layout.sample_bytes
+    if data.size == height * step >= rows * row_bytes:  # Some drivers count every plane in `step`.
+        step = data.size // rows
     if step < row_bytes:
         raise InputError(f"{frame} has step {step}, but a row takes {row_bytes} bytes")
     if data.size < rows * step:
         raise InputError(f"{frame} has {data.size} bytes of data, but {rows} rows of step {step} take {rows * step}")
+    if layout.planes == 3:
+        return _nv24_to_bgr(data[: rows * step].reshape(rows, step), width)
     samples = np.ascontiguousarray(data[: rows * step].reshape(rows, step)[:, :row_bytes])
     if layout.sample_bytes == 2:
         samples = samples.view(">u2" if message.is_bigendian else "<u2").astype(np.uint16, copy=False)
@@ -89,7 +99,7 @@ def decode_image(message: Any) -> Array:
 
 
 def decode_compressed(message: Any) -> Array:
-    """The picture in a `sensor_msgs/CompressedImage`. The data says whether it is JPEG or PNG, not `format`."""
+    """The picture in a `sensor_msgs/CompressedImage`. The data says whether it is JPEG, PNG or TIFF."""
     data, label = bytes(message.data), message.format.lower()
     frame = f"the {message.format!r} frame of {len(data)} bytes"
     if is_depth(message):
@@ -98,21 +108,31 @@ def decode_compressed(message: Any) -> Array:
         size = _jpeg_size(data)
     elif data.startswith(b"\x89PNG\r\n\x1a\n"):
         size = struct.unpack_from(">II", data, 16) if data.rfind(b"IEND") > 24 else None
+    elif data.startswith((b"II*\0", b"MM\0*")):
+        size = _tiff_size(data)
     else:
-        raise InputError(f"{frame} is neither JPEG nor PNG")
+        raise InputError(f"{frame} is not JPEG, PNG or TIFF")
+    pixels = None
     if size is not None:
         _check_size(*size, f"{frame} is {size[0]}x{size[1]}, so it")
-    if size is None or (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)) is None:
+        with suppress(cv2.error):
+            pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
         raise InputError(f"{frame} is corrupt or cut short")
+    channels = np.atleast_3d(pixels).shape[2]
+    if pixels.dtype not in (np.uint8, np.uint16) or channels not in _BY_CHANNELS:
+        raise InputError(f"{frame} holds {channels} channels of {pixels.dtype}, not an 8-bit or 16-bit picture")
+    return _to_bgr(np.atleast_3d(pixels), _stored_layout(label, channels))
 
-    # image_transport writes "<the camera's encoding>; <codec> compressed <the encoding given to the codec>".
-    pixels = np.atleast_3d(pixels)
-    encoding, source = _BY_CHANNELS[pixels.shape[2]], label.partition(";")[0]
-    if encoding == "mono8" and source.startswith("bayer") and source in ENCODINGS:
-        encoding = source
-    elif "compressed rgb" in label:
-        encoding = encoding.replace("bgr", "rgb")
-    return _to_bgr(pixels, ENCODINGS[encoding])
+
+def _stored_layout(label: str, channels: int) -> Layout:
+    """What a codec was given. image_transport labels it "<the camera's encoding>; <codec> compressed <converted to>".
+
+    The last word is missing if it converted nothing. Under any other label, the samples are grey or in OpenCV's order.
+    """
+    found = re.fullmatch(r"(\w+); *\w+ compressed *(\w*)", label.strip())
+    named = _OF_EITHER_DEPTH.get((found[2] or found[1]).rstrip("168")) if found else None
+    return named if named and named.channels == channels else ENCODINGS[_BY_CHANNELS[channels]]
 
 
 def _check_size(width: int, height: int, frame: str) -> None:
@@ -131,6 +151,23 @@ def _jpeg_size(data: bytes) -> tuple[int, int] | None:
             size = int.from_bytes(segment[5:7]), int.from_bytes(segment[3:5])
         position = found.end() + int.from_bytes(segment[:2])
     return size if found and found[1] == b"\xd9" else None
+
+
+def _tiff_size(data: bytes) -> tuple[int, int] | None:
+    """Width and height, if the TIFF's directory can be read."""
+    with suppress(OSError, SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+        return TiffImageFile(io.BytesIO(data)).size
+    return None
+
+
+def _nv24_to_bgr(rows: Array, width: int) -> Array:
+    """(3 x height, step) bytes: a plane of Y, then one of U and V for every pixel.
+
+    OpenCV has no such conversion, so each pixel is given to it as a YUYV pair.
+    """
+    height = len(rows) // 3
+    luma, chroma = rows[:height, :width].repeat(2, axis=1), rows[height:].reshape(height, -1)[:, : 2 * width]
+    return np.ascontiguousarray(cv2.cvtColor(np.dstack([luma, chroma]), cv2.COLOR_YUV2BGR_YUY2)[:, ::2])
 
 
 def _to_bgr(pixels: Array, layout: Layout) -> Array:
