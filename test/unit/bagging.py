@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.interfaces import Nodetype
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from scipy.spatial.transform import Rotation
 
 from nextview import Recognizer, wire
@@ -20,6 +20,9 @@ from nextview.render import render, toy_figures
 from nextview.simulation import RenderedStage, until_decided, walk
 
 TYPES = message_types((Path(__file__).parents[2] / "msg/nextview_msgs/msg").glob("*.msg"))
+ROS1_TYPES = get_typestore(Stores.ROS1_NOETIC)
+for _kind in "tf2_msgs/msg/TFMessage", "tf/msg/tfMessage":
+    ROS1_TYPES.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", _kind))
 EPOCH = 1_700_000_000
 FIGURES = toy_figures()
 NAMES = list(FIGURES)
@@ -71,10 +74,10 @@ def picture(name, azimuth, elevation):
     return render(FIGURES[name], azimuth, elevation)[0]
 
 
-def write(path, events, storage="mcap", compression="none"):
-    """A rosbag2 folder or, with storage "ros1", a ROS 1 file."""
+def write(path, events, storage="mcap", compression="none", aliases=None):
+    """A rosbag2 folder or, with storage "ros1", a ROS 1 file. `aliases` give types other names in the bag."""
     if storage == "ros1":
-        writer, types = rosbag1.Writer(path), get_typestore(Stores.ROS1_NOETIC)
+        writer, types = rosbag1.Writer(path), ROS1_TYPES
         if compression != "none":
             writer.set_compression(writer.CompressionFormat[compression.upper()])
     else:
@@ -85,7 +88,7 @@ def write(path, events, storage="mcap", compression="none"):
         for topic, seconds, message in events:
             kind = message.__msgtype__
             if topic not in connections:
-                connections[topic] = writer.add_connection(topic, kind, typestore=types)
+                connections[topic] = writer.add_connection(topic, (aliases or {}).get(kind, kind), typestore=types)
             data = TYPES.serialize_cdr(message, kind)
             data = TYPES.cdr_to_ros1(data, kind) if storage == "ros1" else data
             writer.write(connections[topic], EPOCH * 10**9 + round(seconds * 1e9), data)

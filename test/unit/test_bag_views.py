@@ -130,6 +130,15 @@ def test_one_view_for_each_stop(tmp_path, telemetry, hints):
     assert {view.name for view in views} == {"mug"}
 
 
+@pytest.mark.parametrize("kind", ["tf2_msgs/msg/TFMessage", "tf/msg/tfMessage"])
+@pytest.mark.parametrize("closed", [True, False])
+def test_transforms_in_a_ros_1_bag_are_read_by_its_own_definitions(tmp_path, kind, closed):
+    file = write(tmp_path / "mug.bag", route_events(transforms), "ros1", aliases={"tf2_msgs/msg/TFMessage": kind})
+    if not closed:
+        file.write_bytes(file.read_bytes()[:-20])
+    assert_labelled(list(read_views(file, BagHints())), PLACES)
+
+
 def test_a_camera_fixed_to_a_base_may_look_sideways(tmp_path):
     ring = PLACES * (1, 0)
     assert_labelled(views_of(tmp_path, route_events(side_on_base, stop_and_go(ring))), ring)

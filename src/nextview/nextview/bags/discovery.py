@@ -12,12 +12,13 @@ from nextview.rigs.config import Rig, load_rig
 from nextview.rigs.joints import Joint
 
 POSES = ("geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PoseWithCovarianceStamped")
-ODOMETRY, JOINTS, TF = "nav_msgs/msg/Odometry", "sensor_msgs/msg/JointState", "tf2_msgs/msg/TFMessage"
+TF = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
+ODOMETRY, JOINTS = "nav_msgs/msg/Odometry", "sensor_msgs/msg/JointState"
 TYPES_OF_RIG: dict[str, list[tuple[str, ...]]] = {
     "gantry": [(JOINTS,)],
     "turntable": [(JOINTS,)],
     "base": [(ODOMETRY,)],
-    "external": [POSES, (TF,)],
+    "external": [POSES, TF],
 }
 NOT_MEASURED = re.compile(r"cmd|command|goal|target|desired|setpoint|initial|amcl|tf_static")
 """Topics that say where the rig should be, or that jump."""
@@ -28,7 +29,7 @@ AXES = {"table": "(turn)?table|platter", "pan": "pan|azimuth|yaw", "tilt": "tilt
 def find_track(bag: Bag, camera: Camera, hints: BagHints) -> Track:
     """Camera poses serve best, then odometry, joint states and transforms. Raises InputError if none will do."""
     rig = load_rig(hints.rig) if hints.rig else None
-    kinds = TYPES_OF_RIG[rig.kind] if rig else [POSES, (ODOMETRY,), (JOINTS,), (TF,)]
+    kinds = TYPES_OF_RIG[rig.kind] if rig else [POSES, (ODOMETRY,), (JOINTS,), TF]
     if hints.poses:
         every = bag.named(*(kind for group in kinds for kind in group))
         return _track(bag, camera, [bag.choose(every, hints.poses, "pose", "--poses")], rig, hints)
@@ -46,9 +47,9 @@ def _track(bag: Bag, camera: Camera, names: list[str], rig: Rig | None, hints: B
     kind, centre = bag.topics[names[0]].type, hints.centre or (rig.centre if rig else None)
     if kind == JOINTS:
         return JointTrack(names, _checked(bag, rig, names) if rig else _guess_gantry(bag, _joint_names(bag, names)))
-    if kind == TF:
+    if kind in TF:
         frame = "".join(message.header.frame_id for message in bag.first(camera.topic, 1))
-        return PoseTrack([*names, *sorted({*bag.named(TF)} - {*names})], Rig("external"), centre, frame)
+        return PoseTrack([*names, *sorted({*bag.named(*TF)} - {*names})], Rig("external"), centre, frame)
     likely = [name for name in names if re.search(r"cam|mover/pose$|/odom$", name)]
     name = bag.choose(likely if len(likely) == 1 else names, None, "pose", "--poses")
     if kind != ODOMETRY:

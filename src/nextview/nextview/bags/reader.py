@@ -9,14 +9,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-import zstandard
-from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
-from rosbags.typesys.store import Typestore
-
 from nextview.bags.files import locate, storage_files
 from nextview.bags.storage import Record, Storage, Topic, open_storage
 from nextview.errors import InputError
+from nextview.extras import importing
+
+with importing("bags"):
+    import zstandard
+    from rosbags.serde import SerdeError
+    from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
+    from rosbags.typesys.store import Typestore
 
 Item = TypeVar("Item")
 

@@ -8,13 +8,16 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol
 
-import zstandard
-from mcap.exceptions import EndOfFile
-from mcap.reader import NonSeekingReader, SeekingReader
-from mcap.records import Channel, Schema
-from rosbags import rosbag1
-from rosbags.rosbag1 import reader as ros1
-from rosbags.typesys.msg import normalize_msgtype
+from nextview.extras import importing
+
+with importing("bags"):
+    import zstandard
+    from mcap.exceptions import EndOfFile
+    from mcap.reader import NonSeekingReader, SeekingReader
+    from mcap.records import Channel, Schema
+    from rosbags import rosbag1
+    from rosbags.rosbag1 import reader as ros1
+    from rosbags.typesys.msg import normalize_msgtype
 
 MCAP_MAGIC, ROS1_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n"
 MAX_RECORD = 2**30
@@ -166,7 +169,8 @@ class Ros1:
     def topics(self) -> Iterator[tuple[Topic, int]]:
         try:
             with rosbag1.Reader(self.path) as reader:
-                yield from ((_ros1_topic(link.topic, link.msgtype), link.msgcount) for link in reader.connections)
+                for link in reader.connections:
+                    yield _ros1_topic(link.topic, link.msgtype, link.msgdef.data), link.msgcount
             self._indexed = True
         except rosbag1.ReaderError:
             yield from ((topic, 1) for topic, _, _ in self._scan())
@@ -178,7 +182,7 @@ class Ros1:
         with rosbag1.Reader(self.path) as reader:
             if links := [link for link in reader.connections if link.topic in names]:
                 for link, time, data in reader.messages(links):
-                    yield _ros1_topic(link.topic, link.msgtype), time, data
+                    yield _ros1_topic(link.topic, link.msgtype, link.msgdef.data), time, data
 
     def _scan(self) -> Iterator[Record]:
         topics: dict[bytes, Topic] = {}
@@ -188,14 +192,15 @@ class Ros1:
             for header, data in _ros1_records(file, self.path.stat().st_size):
                 if header.get_uint8("op") == ros1.RecordType.CONNECTION:
                     about = ros1.Header.read(io.BytesIO(len(data).to_bytes(4, "little") + data))
-                    topics[header["conn"]] = _ros1_topic(header.get_string("topic"), about.get_string("type"))
+                    kind, definition = about.get_string("type"), about.get_string("message_definition")
+                    topics[header["conn"]] = _ros1_topic(header.get_string("topic"), kind, definition)
                 elif header.get_uint8("op") == ros1.RecordType.MSGDATA:
                     yield topics[header["conn"]], header.get_time("time"), data
         raise EOFError
 
 
-def _ros1_topic(name: str, kind: str) -> Topic:
-    return Topic(name, normalize_msgtype(kind), ros1=True)
+def _ros1_topic(name: str, kind: str, definition: str) -> Topic:
+    return Topic(name, normalize_msgtype(kind), definition, ros1=True)
 
 
 def _ros1_records(file: BinaryIO, size: int) -> Iterator[tuple[ros1.Header, bytes]]:

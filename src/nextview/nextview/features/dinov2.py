@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from nextview.errors import InputError
+from nextview.extras import importing
 from nextview.features.base import Arrays, Feature
 from nextview.features.subspace import spread_sample
 from nextview.framing import Crop
@@ -95,11 +96,9 @@ def _network() -> Callable[[Array, Array, int], Array]:
 
     It runs on a GPU if there is one, and in 8 bits on an x86 CPU.
     """
-    try:
+    with importing("dinov2 features"):
         import torch
         from transformers import Dinov2Model
-    except ImportError as error:
-        raise InputError(f'dinov2 features need {error.name}: run pip install ".[dinov2]" in the clone') from error
     source = os.environ.get(FOLDER_VARIABLE, HUB_NAME)
     try:
         network = Dinov2Model.from_pretrained(source, use_safetensors=True).eval().requires_grad_(False)

@@ -9,13 +9,16 @@ from typing import Any
 
 import cv2
 import numpy as np
-import trimesh
 
 from nextview.errors import InputError
+from nextview.extras import importing
 from nextview.files.folder import Folder
 from nextview.files.images import read_image
 from nextview.geometry import Array
 from nextview.render.solid import Skin, Solid, join
+
+with importing("meshes"):
+    import trimesh
 
 MAX_BYTES, MAX_FACES = 300_000_000, 3_000_000
 TEXTURE_SIDE = 512
