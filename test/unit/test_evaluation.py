@@ -6,7 +6,10 @@ import os
 import re
 import shutil
 import subprocess
+import threading
 from dataclasses import replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
 import bagging
@@ -224,25 +227,36 @@ def test_a_bag_or_a_mesh_can_be_the_test(command, tmp_path, kind):
     assert figures["notes"][0] == f"Not tested, for want of views or episodes: {FORMULA}."
 
 
-def test_a_browser_shows_the_page_with_a_film_of_each_failure_and_names_as_text(model, views, tmp_path):
+@pytest.fixture
+def site(tmp_path):
+    """The address of `tmp_path` on loopback. Ubuntu's Chromium is a snap, which cannot read files there."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_browser_shows_the_page_with_a_film_of_each_failure_and_names_as_text(model, views, tmp_path, site):
     browser = shutil.which("chromium") or shutil.which("google-chrome")
     if browser is None:
         pytest.skip("Chromium is not installed")
-    hasty = evaluate(model, views, runner=Runner(jobs=1), episodes=6, max_views=1, confidence=0.999999)
-    hasty.save(tmp_path)
+    # A taught object under another name fails as a stranger, however good the recognizer is.
+    misnamed = [replace(view, name=MARKUP) if view.name == "duck" else view for view in views if view.name != MARKUP]
+    report = evaluate(model, misnamed, runner=Runner(jobs=1), episodes=6, max_views=2)
+    report.save(tmp_path)
     # A frame round the page reports what the browser made of it, since the page itself may run no script.
     (tmp_path / "probe.html").write_text("""<iframe src="report.html" onload="const page = this.contentDocument;
         document.body.textContent = encodeURIComponent(JSON.stringify({title: page.title, text: page.body.textContent,
         films: page.querySelectorAll('.film').length,
         drawn: [...page.images].map(i => i.naturalWidth > 0)}))"></iframe>""")
     flags = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
-    flags += " --disable-sync --allow-file-access-from-files --dump-dom" + " --no-sandbox" * (os.geteuid() == 0)
-    launch = [browser, *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "probe.html").as_uri()]
+    flags += " --disable-sync --dump-dom" + " --no-sandbox" * (os.geteuid() == 0)
+    launch = [browser, *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", f"{site}/probe.html"]
     dom = subprocess.run(launch, capture_output=True, text=True, timeout=300, check=True).stdout
     seen = json.loads(unquote(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
-    failures = sum(record.failed for records in hasty.records.values() for record in records)
-    assert seen["films"] == failures > 0
-    assert seen["drawn"] == [True] * (4 + failures)
+    failed = [record for records in report.records.values() for record in records if record.failed]
+    assert seen["films"] == len(failed) > 0
+    assert seen["drawn"] == [True] * (4 + sum(len(record.film) for record in failed))
     assert seen["title"] == "nextview evaluation"
     assert f"{MARKUP} (a stranger) ended" in seen["text"]
 
