@@ -1,21 +1,30 @@
 """Teaching on the rig, with one running graph that begins with no model."""
 
 import math
+import re
 import signal
+import threading
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
-from harness import Graph, failure, wait_for
+from harness import PATIENCE, Graph, failure, wait_for
 from nextview_msgs.action import Teach
 from nextview_msgs.msg import Error
 
 import nextview
 from nextview import render
+from nextview.cli.main import main
+from nextview.files.images import write_image
 from nextview.files.viewtable import read_views
 from nextview.geometry import wrap
+from nextview.knowledge import storage
 
 SOLIDS = render.toy_figures() | render.toy_strangers()
-STEP = math.radians(20)
+STEP, QUARTER = math.radians(20), math.pi / 2
 NAME = '=duck, "1e3" ü/..'
 
 
@@ -29,8 +38,34 @@ def live(tmp_path_factory):
         yield graph
 
 
-def saved(graph, name):
-    return [row for row in read_views(graph.table).rows if row.name == name] if graph.table.exists() else []
+def saved(graph, name, pattern="views.csv"):
+    tables = sorted(graph.table.parent.glob(pattern))
+    return [row for table in tables for row in read_views(table).rows if row.name == name]
+
+
+def taken(graph, name):
+    """The views of an orbit that has not finished."""
+    return saved(graph, name, "*/unfinished-*.csv")
+
+
+def pictures(graph):
+    return len(list(graph.table.parent.glob("*/*.png")))
+
+
+def held(path):
+    return Counter(view.name for view in storage.read(path).gallery.views)
+
+
+def until_fitting(graph, name, **goal):
+    fitting = threading.Event()
+    sent = graph.client.send(Teach, lambda feedback: feedback.phase == "fitting" and fitting.set(), name=name, **goal)
+    assert fitting.wait(PATIENCE)
+    return sent
+
+
+def cancel(goal):
+    goal.cancel()
+    failure(goal.result, Error.CANCELED)
 
 
 def assert_true_angles(rows, solid):
@@ -56,17 +91,15 @@ def test_teaching_resumes_after_a_cancel_a_failed_capture_and_a_killed_planner(l
 
     def until(count):
         goal = live.client.send(Teach, name=NAME, azimuth_step=STEP)
-        wait_for(lambda: len(saved(live, NAME)) >= count, f"{count} views")
+        wait_for(lambda: len(taken(live, NAME)) >= count, f"{count} views")
         return goal
 
-    goal = until(3)
-    goal.cancel()
-    failure(goal.result, Error.CANCELED)
-    first = saved(live, NAME)
+    cancel(until(3))
+    first = taken(live, NAME)
 
     live.set("loopback", azimuth_deg=120)
     assert "does not look as it did" in failure(lambda: live.client.teach(NAME, azimuth_step=STEP), Error.BAD_GOAL)
-    assert saved(live, NAME) == first
+    assert taken(live, NAME) == first
     live.set("loopback", azimuth_deg=0)
 
     goal = until(len(first) + 2)
@@ -74,7 +107,7 @@ def test_teaching_resumes_after_a_cancel_a_failed_capture_and_a_killed_planner(l
     failure(goal.result, Error.CAMERA)
     live.set("loopback", silent=[])
 
-    goal = until(len(saved(live, NAME)) + 2)
+    goal = until(len(taken(live, NAME)) + 2)
     live.stop("planner", how=signal.SIGKILL)
     live.restart("planner")
     failure(goal.result, Error.PEER)
@@ -108,8 +141,82 @@ def test_restart_takes_every_view_again_and_spares_the_other_objects(live):
     assert all(row.image.exists() for row in before) and len(saved(live, NAME)) == 18
 
 
+def test_teaching_again_takes_new_views_and_keeps_the_model_that_had_the_old(live):
+    live.set("loopback", object="snowman")
+    first = live.client.teach("toy", azimuth_step=QUARTER / 2)
+    before = live.model.read_bytes()
+    live.set("loopback", empty=True)
+    try:
+        failure(lambda: live.client.teach("toy", azimuth_step=QUARTER / 2), Error.CAMERA)
+    finally:
+        live.set("loopback", empty=False, object="toadstool")
+    assert live.model.read_bytes() == before
+    status, said = live.run("teach", "toy", "--azimuth-step-deg", 90)
+    assert (status, first.views, held(live.model)["toy"]) == (0, 8, 4), said
+    assert_true_angles(saved(live, "toy"), "toadstool")
+    model, table = (Path(path) for path in re.findall("is kept as (.*)", said))
+    assert model.read_bytes() == before
+    assert [row.name for row in read_views(table).rows].count("toy") == 8
+
+
+def test_a_restart_that_is_interrupted_changes_nothing(live):
+    live.set("loopback", object="snowman")
+    before, count = (live.model.read_bytes(), live.table.read_bytes()), pictures(live)
+    goal = live.client.send(Teach, name="robot", restart=True, azimuth_step=STEP)
+    wait_for(lambda: pictures(live) >= count + 2, "two views")
+    cancel(goal)
+    assert (live.model.read_bytes(), live.table.read_bytes()) == before
+
+
+def test_a_goal_cancelled_while_fitting_changes_nothing_and_resumes_only_on_the_same_object(live):
+    before = live.model.read_bytes(), live.table.read_bytes()
+    cancel(until_fitting(live, "cancelled", azimuth_step=QUARTER))
+    assert (live.model.read_bytes(), live.table.read_bytes()) == before
+    live.set("loopback", object="toadstool")
+    assert "does not look" in failure(lambda: live.client.teach("cancelled", azimuth_step=QUARTER), Error.BAD_GOAL)
+
+
+def test_only_the_object_that_was_asked_for_is_added(live):
+    live.client.teach("captured", capture_only=True, azimuth_step=QUARTER)
+    assert main(["teach", "-o", str(live.model), "--remove", "robot"]) == 0
+    before = held(live.model)
+    live.client.teach("wanted", azimuth_step=QUARTER)
+    assert held(live.model) == before + Counter(wanted=4)
+
+
+def test_a_change_from_python_during_the_fitting_is_kept(live):
+    other, before = nextview.load(live.model), held(live.model)
+    other.add(render.orbit({"beside": SOLIDS["lamp"]}, (0.4, 0.4)))
+    goal = until_fitting(live, "slow", azimuth_step=STEP / 2)
+    planner = psutil.Process(live.processes["planner"].pid)
+    began = planner.cpu_times().user
+    wait_for(lambda: planner.cpu_times().user > began + 0.4, "the planner to have read the model")
+    with suppress(nextview.InputError):  # If the planner has finished after all, this is the change that is refused.
+        other.save(live.model)
+        before["beside"] = 1
+    goal.result()
+    assert held(live.model).keys() == {*before, "slow"}
+
+
+def test_a_table_of_the_users_in_the_folder_is_neither_changed_nor_taught(live, tmp_path):
+    write_image(tmp_path / "a.png", render.render(SOLIDS["plain"], 0, 0.4)[0])
+    theirs = "image,object,azimuth_deg,elevation_deg,notes\na.png,mine,0,25,dusty\n"
+    (tmp_path / "views.csv").write_text(theirs)
+    result = live.client.teach("guest", folder=tmp_path, azimuth_step=QUARTER)
+    assert (tmp_path / "views.csv").read_text() == theirs
+    assert len(read_views(result.table)) == 4 and "mine" not in held(live.model)
+
+
+@pytest.mark.parametrize(("name", "cause"), [("Wanted", "too like"), ("CAPTURED", "too like"), ("unknown", "answer")])
+def test_a_confusing_name_is_refused_before_the_rig_moves(live, name, cause):
+    count = pictures(live)
+    assert cause in failure(lambda: live.client.teach(name, azimuth_step=QUARTER), Error.BAD_GOAL)
+    assert pictures(live) == count
+    assert live.client.teach("captured", capture_only=True, azimuth_step=math.pi).views == 2
+
+
 def test_a_bad_goal_is_named_and_the_nodes_end_cleanly(live):
     assert "name" in failure(lambda: live.client.teach(" "), Error.BAD_GOAL)
-    assert "from 1 to 180" in failure(lambda: live.client.teach("x", azimuth_step=15), Error.BAD_GOAL)
+    assert "degrees given for radians" in failure(lambda: live.client.teach("x", azimuth_step=15), Error.BAD_GOAL)
     live.stop()
     assert {process.returncode for process in live.processes.values()} == {0}

@@ -176,7 +176,7 @@ def test_recognize_finds_a_small_object_where_it_is_told(run, where):
         ("teach views.csv -o views.csv", "one of the inputs"),
         ("teach views.csv -o gone/shelf.nextview", "gone is not a folder"),
         ("teach views.csv -o shelf.nextview --features sift", "unknown features 'sift': choose from"),
-        ("teach views.csv -o shelf.nextview --background photos/duck-0.jpg", "'duck' at azimuth 0.*no object"),
+        ("teach views.csv -o shelf.nextview --background photos/duck-0.jpg", "duck-0.jpg: no object"),
         ("teach views.csv -o new.nextview --add", "cannot read the model new.nextview"),
         ("teach -o shelf.nextview --remove goose", "no object 'goose'"),
         ("teach -o shelf.nextview --remove duck --remove robot", "at least one view"),
@@ -187,6 +187,8 @@ def test_recognize_finds_a_small_object_where_it_is_told(run, where):
         ("recognize shelf.nextview empty.jpg --mask wide-mask.png", "is 640x480, but its image is 192x192"),
         ("recognize shelf.nextview wide.jpg --confidence 99", "confidence must be"),
         ("recognize shelf.nextview wide.jpg --attention a.png", "needs isift"),
+        ("demo --elevation-range-deg 0.2 1.1", "elevation-range-deg looks like radians"),
+        ("demo --sector-deg -1.57 1.57", "sector-deg looks like radians"),
         ("demo --elevation-range-deg 50 10", "elevation_range is empty"),
     ],
 )

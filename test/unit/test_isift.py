@@ -154,7 +154,7 @@ def test_a_folder_may_be_as_a_desktop_leaves_it(folder):
         (lambda at: [(at / f"teach/{name}.png").unlink() for name in "ab"], [], "at least two objects"),
         (lambda at: cv2.imwrite("teach/a.png", np.zeros((4, 99), np.uint8)), [], "too small"),
         (lambda at: [cv2.imwrite(f"teach/{name}.png", np.zeros((99, 99), np.uint8)) for name in NAMES], [], "blank"),
-        (lambda at: None, ["-o", "teach/a.png"], "one of the inputs"),
+        (lambda at: None, ["-o", "teach/a.png"], "not as nextview wrote it"),
         (lambda at: None, ["-o", "chart.txt"], ".png"),
         (lambda at: None, ["--seed", "-1"], "seed"),
     ],

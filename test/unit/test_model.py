@@ -69,7 +69,7 @@ def test_a_failed_change_loses_nothing(saved):
 
 def test_an_interrupted_save_leaves_the_old_file_whole(saved, tmp_path, monkeypatch):
     path = tmp_path / "old.nextview"
-    path.write_bytes(b"old")
+    path.write_bytes(old := saved[1].read_bytes())
 
     def full_disk(file, **arrays):
         file.write(b"half")
@@ -78,7 +78,7 @@ def test_an_interrupted_save_leaves_the_old_file_whole(saved, tmp_path, monkeypa
     monkeypatch.setattr(np, "savez", full_disk)
     with pytest.raises(InputError, match="No space left"):
         saved[0].save(path)
-    assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"old", [path])
+    assert (path.read_bytes(), list(tmp_path.iterdir())) == (old, [path])
 
 
 @pytest.mark.parametrize("damage", [lambda d: d[: len(d) // 2], lambda d: b"", lambda d: d[:9000] + b"xx" + d[9002:]])

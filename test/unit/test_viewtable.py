@@ -64,6 +64,10 @@ SAVED = {
     "degree signs": CLEAN.replace("270", "270°"),
     "odd spaces and accents": CLEAN.replace("red mug", "red\N{NO-BREAK SPACE}mug ", 1).replace("è", "e\u0300"),
     "pasted twice": CLEAN + CLEAN,
+    "windows-1252": european(CLEAN).replace("270", "270°").encode("cp1252"),
+    "utf-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "utf-16, big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "old mac lines": CLEAN.replace("\n", "\r"),
     "all at once": "\ufeffMy shelf;;\r\n;;\r\n" + european(CLEAN).replace("/", "\\").replace("image", "IMAGE"),
 }
 
@@ -71,6 +75,20 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_a_table_as_spreadsheets_save_it_gives_the_same_views(read, form):
     assert read(SAVED[form]).rows == read(CLEAN).rows
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+@pytest.mark.parametrize("name", ["piña", "Würfel", "Ä", "œuf", "5€ box", "smørrebrød"])
+def test_one_accent_is_enough_to_read_a_name_rightly(read, name, encoding):
+    assert read(f"{HEADER}photos/a.png,{name},0,25\n".encode(encoding)).rows[0].name == name
+
+
+@pytest.mark.parametrize(
+    "angles", [[("0", "0"), ("3", "1"), ("6", "0")], [("0", "0.5 deg"), ("2.5°", "0.5")], [("0.2", "0.1"), ("0", "0")]]
+)
+def test_small_angles_are_degrees_if_whole_or_marked_or_all_but_zero(read, angles):
+    table = read(HEADER + "".join(f"photos/a.png,mug,{azimuth},{elevation}\n" for azimuth, elevation in angles))
+    assert len(table) == len(angles)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +108,12 @@ def test_a_table_as_spreadsheets_save_it_gives_the_same_views(read, form):
         (CLEAN.replace("crème", "a\x1b[0m"), "control character"),
         (CLEAN.replace("photos/mask.png", '"photos/mask.png', 1), "unexpected end of data"),
         (HEADER + "".join(f"photos/a.png,mug,{turn},0.44\n" for turn in (0, 1.57, 3.14)), "looks like radians"),
-        (CLEAN.encode("cp1252"), "save it as 'CSV UTF-8'"),
+        (HEADER + "".join(f"photos/a.png,mug,{turn},25\n" for turn in (0, 3.14, 6.28)), "azimuth_deg .* like radians"),
+        (HEADER + "".join(f"photos/a.png,mug,{turn},25\n" for turn in (-3.1, 0, 1.6)), "azimuth_deg .* like radians"),
+        (HEADER + "".join(f"photos/a.png,mug,{turn},0.44\n" for turn in (0, 90)), "elevation_deg .* like radians"),
+        (CLEAN + "photos/a.png,jug,0,25\nphotos/b.png,jug,4.71,25\n", "of 'jug' .* like radians"),
+        (CLEAN.replace("b.png", "x.png").replace("c.png", "y.png"), r"line 3: .*x\.png; line 4: .*y\.png"),
+        (bytes(range(256)), "no column 'image'"),
     ],
 )
 def test_a_table_that_cannot_be_trusted_gets_one_line_with_the_cause(read, text, cause):

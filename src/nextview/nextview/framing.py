@@ -109,8 +109,21 @@ def checked_mask(mask: Array, image: Array) -> Array:
     if mask.ndim == 3:
         mask = mask.max(2)
     if not mask.any():
-        raise InputError("the mask is empty")
-    return (mask > mask.max() / 2).view(np.uint8) * np.uint8(255)
+        raise InputError("the mask is empty: the object must be white on black")
+    inside = mask > mask.max() / 2
+    if _is_backdrop(inside):
+        raise InputError("the mask covers the picture's edge, as if inverted: the object must be white on black")
+    return inside.view(np.uint8) * np.uint8(255)
+
+
+def _is_backdrop(inside: Array) -> bool:
+    """Whether a region (height, width) lies as a backdrop does, even one that an object cuts through to the edge.
+
+    A backdrop holds most of the corners; or most of the edge, and more of that than of the whole picture.
+    """
+    corners = inside[[0, 0, -1, -1], [0, -1, 0, -1]].sum()
+    edge = np.concatenate([inside[0], inside[-1], inside[:, 0], inside[:, -1]]).mean()
+    return bool((corners > 2 or (edge > 0.5 and edge > inside.mean())) and not inside.all())
 
 
 def bounds(mask: Array) -> tuple[int, int, int, int]:

@@ -1,8 +1,11 @@
 """A model: the taught views, and what is derived from them."""
 
 import hashlib
+import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -11,6 +14,8 @@ from nextview.choices import DEFAULT_FEATURES, feature_names
 from nextview.errors import InputError
 from nextview.features.base import Arrays
 from nextview.features.matching import Observation, describe, joined, likeliest, under
+from nextview.files import revisions
+from nextview.files.atomic import drafting
 from nextview.framing import CROP_SIZE, Crop
 from nextview.geometry import Array
 from nextview.knowledge import storage
@@ -27,6 +32,8 @@ class Model:
     def __init__(self, gallery: Gallery, features: str, knowledge: Knowledge) -> None:
         reuse_pages()
         self.features = features
+        self._versions: dict[Path, revisions.Version] = {}
+        """Each file that this model came from or went to, as it was then."""
         self._become(gallery, knowledge)
 
     def _become(self, gallery: Gallery, knowledge: Knowledge) -> None:
@@ -37,10 +44,16 @@ class Model:
         self.policies: dict[str, Arrays] = {}
 
     @classmethod
-    def from_gallery(cls, gallery: Gallery, features: str = DEFAULT_FEATURES, progress: bool = False) -> Self:
+    def from_gallery(
+        cls,
+        gallery: Gallery,
+        features: str = DEFAULT_FEATURES,
+        progress: bool = False,
+        check: Callable[[], object] = lambda: None,
+    ) -> Self:
         from nextview.teaching.lessons import derive
 
-        return cls(gallery, "+".join(feature_names(features)), derive(gallery, features, progress))
+        return cls(gallery, "+".join(feature_names(features)), derive(gallery, features, progress, check))
 
     @one_thread
     def describe(self, crop: Crop) -> Observation:
@@ -71,9 +84,10 @@ class Model:
 
     def add(self, views: Source, background: Array | None = None, progress: bool = False) -> None:
         """Teach more objects, or more views of taught ones, then refit and recalibrate."""
-        from nextview.teaching.lessons import keep_views
+        from nextview.teaching.intake import take_views
 
-        self._refit(keep_views(views, self.gallery.views, background, progress), progress)
+        kept = self.gallery.views
+        self._refit(Gallery(dict.fromkeys(kept + take_views(views, kept, background, progress))), progress)
 
     def remove(self, name: str, progress: bool = False) -> None:
         """Forget an object, then refit and recalibrate."""
@@ -85,9 +99,44 @@ class Model:
     def _refit(self, gallery: Gallery, progress: bool) -> None:
         self._become(gallery, self.from_gallery(gallery, self.features, progress).knowledge)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file. Whatever is at `path` stays whole until the new file is."""
-        storage.write(path, storage.Contents(self.gallery, self.features, self.knowledge, self.policies))
+    def save(self, path: str | os.PathLike[str]) -> Path | None:
+        """Write one file, wholly or not at all. Returns where the earlier one is kept, if this model lacks some of it.
+
+        It is refused if the file is no model, or has changed since this model was loaded from it or saved to it.
+        """
+        return self._save(Path(path), self._versions.get(Path(path).resolve()))
+
+    def _save(
+        self, path: Path, based_on: revisions.Version | None, check: Callable[[], object] = lambda: None
+    ) -> Path | None:
+        contents = storage.Contents(self.gallery, self.features, self.knowledge, self.policies)
+
+        def loses() -> bool:
+            lost = storage.would_lose(path, contents)
+            check()
+            return lost
+
+        with drafting(path) as draft:
+            storage.write(draft, contents)
+            self._versions[path.resolve()], backup = revisions.commit(draft, path, based_on, loses)
+        if backup:
+            logging.getLogger("nextview").warning("%s held what the new model lacks, so it is kept as %s", path, backup)
+        return backup
+
+
+def update(
+    path: Path, changed: Callable[[], Model], check: Callable[[], object] = lambda: None
+) -> tuple[Model, Path | None]:
+    """Save the model that `changed` makes of the file, and return it with what `Model.save` returns.
+
+    If another writer gets in first, `changed` is called again, so both changes are kept. `check` is called just before
+    the file is replaced, and may raise to leave it as it is.
+    """
+    while True:
+        based_on = revisions.version(path)
+        model = changed()
+        with suppress(revisions.ConflictError):
+            return model, model._save(path, based_on, check)
 
 
 def teach(
@@ -97,17 +146,18 @@ def teach(
 
     `background` is a picture of the empty scene, which helps to find the object in views that have no mask.
     """
-    from nextview.teaching.lessons import keep_views
+    from nextview.teaching.intake import take_views
 
     feature_names(features)
-    return Model.from_gallery(keep_views(views, [], background, progress), features, progress)
+    return Model.from_gallery(Gallery(dict.fromkeys(take_views(views, [], background, progress))), features, progress)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Read a model file. One from another release is derived again from its views, which takes as long as teaching."""
-    contents = storage.read(path)
+    version, contents = revisions.version(Path(path)), storage.read(path)
     if contents.knowledge is None:
-        return Model.from_gallery(contents.gallery, contents.features)
-    model = Model(contents.gallery, contents.features, contents.knowledge)
-    model.policies = contents.policies
+        model = Model.from_gallery(contents.gallery, contents.features)
+    else:
+        model = Model(contents.gallery, contents.features, contents.knowledge)
+    model.policies, model._versions = contents.policies, {Path(path).resolve(): version}
     return model

@@ -1,6 +1,5 @@
 """A node's model, read again whenever its file changes."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from nextview_msgs.msg import Episode, Error
 
 import nextview
 from nextview.errors import InputError
+from nextview.files import revisions
 from nextview.model import Model
 from nextview.settings import setting
 from nextview_ros.node import Fault, GraphNode
@@ -51,10 +51,7 @@ class ModelFile:
 
     def _refresh(self, strict: bool = False) -> Model | str:
         """The model, or why there is none."""
-        version = None
-        with suppress(OSError):
-            status = self.path.stat()
-            version = (status.st_ino, status.st_mtime_ns, status.st_size)
+        version = revisions.version(self.path)
         if version != self._held[0]:
             try:
                 model = nextview.load(self.path)

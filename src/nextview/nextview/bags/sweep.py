@@ -30,7 +30,10 @@ def read_views(path: str | os.PathLike[str], hints: BagHints | None = None) -> I
                 raise bag.refusal(f"shows several objects ({', '.join(sorted(names))}), so --name cannot name it")
             name = hints.name or view.name or plain_name(bag.path.resolve().name)
             if abs(view.elevation) > np.pi / 2 + SAME_PLACE:
-                raise bag.refusal(f"puts the camera at an elevation of {np.degrees(view.elevation):.0f}°: give --rig")
+                raise bag.refusal(
+                    f"puts the camera at an elevation of {np.degrees(view.elevation):.0f}°: "
+                    "give --rig, unless its angles are degrees in place of radians"
+                )
             elevation = float(np.clip(view.elevation, -np.pi / 2, np.pi / 2))  # noise takes a reading past overhead
             yield View(name, view.azimuth % TURN, elevation, view.image)
         for remark in bag.remarks:
@@ -74,9 +77,14 @@ def _kept_steps(recorded: Recorded) -> set[tuple[str, int]]:
 
 
 def _orbits(recorded: Recorded) -> Iterator[tuple[str, Any]]:
-    """Each frame of a Teach goal with the object's name, but for step 0 and blocked moves, which are off the orbit."""
+    """Each frame of a Teach goal with the object's name, but for step 0 and blocked moves, which are off the orbit.
+
+    An orbit that was begun after a finished one, and never finished itself, is left out: the earlier one stands.
+    """
+    goals = {episode: goal for episode, goal in recorded.goals.items() if goal.start.teaching}
+    finished = {goal.truth: goal.began for goal in goals.values() if goal.end and goal.end.state == goal.end.FINISHED}
     recorded.rewind()
-    for episode, goal in recorded.goals.items():
-        for _, frame in recorded.steps("frame", episode) if goal.start.teaching else ():
+    for episode, goal in goals.items():
+        for _, frame in recorded.steps("frame", episode) if goal.began <= finished.get(goal.truth, np.inf) else ():
             if frame.step and not frame.motion.blocked:
                 yield goal.truth, frame

@@ -16,6 +16,7 @@ from nextview.rigs.config import Rig
 from nextview.rigs.gantry import joint_viewpoint
 from nextview.rigs.joints import Readings
 from nextview.rigs.poses import nearest_turn, viewpoint
+from nextview.units import turns_look_like_degrees
 
 OFF_AIM = math.radians(15)
 """A camera that points further than this from the object's centre is not looking at it."""
@@ -42,14 +43,21 @@ class JointTrack:
 
     def __init__(self, topics: list[str], rig: Rig) -> None:
         self.topics, self._rig, self._readings = topics, rig, Readings(rig.joints)
+        self._raw_pans: dict[int, float] = {}
+        """The first joint's position in each second, as given. `Readings` would fold degrees into turns."""
         tilt = f"{math.degrees(rig.band[0]):g} degrees" if rig.band else f"joint {rig.joints[1].name!r}"
         self.description = f"a {rig.kind} on joint {rig.joints[0].name!r}, with an elevation of {tilt}"
 
     def hear(self, time: float, message: Any) -> Array | None:
         self._readings.hear(time, message.name, message.position)
+        pan = dict(zip(message.name, message.position, strict=False)).get(self._rig.joints[0].name, math.nan)
+        if math.isfinite(pan):
+            self._raw_pans.setdefault(int(time), pan)
         return np.array(joint_viewpoint(self._rig, self._readings.angles)) if _heard(self._readings) else None
 
     def viewpoints(self, states: Array) -> Array:
+        if turns_look_like_degrees(list(self._raw_pans.values())):
+            raise InputError(f"the positions of joint {self._rig.joints[0].name!r} look like degrees, not radians")
         return states
 
 

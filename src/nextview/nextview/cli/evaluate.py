@@ -12,6 +12,7 @@ from nextview.evaluation import study
 from nextview.evaluation.episodes import Conditions
 from nextview.evaluation.report import FILES
 from nextview.evaluation.runner import Runner
+from nextview.files.outputs import check_free
 from nextview.files.sources import read_solids, read_source
 from nextview.limits import LimitRule
 from nextview.settings import Settings
@@ -67,6 +68,7 @@ def runner_from(args: argparse.Namespace) -> Runner:
 def run(args: argparse.Namespace) -> int:
     for name in FILES:
         spare_inputs(args.output / name, args.model, *args.sources)
+        check_free(args.output / name)
     conditions, runner = Conditions(Odometry(not args.commanded, args.slip), args.disturbance), runner_from(args)
     model, source = nextview.load(args.model), (args.sources, BagHints.from_arguments(args), args.up)
     solids = read_solids(*source)

@@ -47,6 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="nextview: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    terminate = signal.signal(signal.SIGTERM, _terminated)
     try:
         args = parse(sys.argv[1:] if argv is None else argv)
         status = int(args.run(args))
@@ -60,6 +61,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         complain(error)
         return 2
+    finally:
+        signal.signal(signal.SIGTERM, terminate)
+
+
+def _terminated(number: int, _: object) -> NoReturn:
+    """Unwind as for Ctrl-C, which removes unfinished files."""
+    sys.exit(128 + number)
 
 
 def complain(error: Exception) -> None:

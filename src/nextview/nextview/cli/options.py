@@ -12,7 +12,9 @@ from typing import Any
 from nextview.bags.hints import BagHints
 from nextview.belief import Estimate
 from nextview.errors import InputError
+from nextview.files.outputs import check_free
 from nextview.settings import Settings
+from nextview.units import azimuths_look_like_radians, elevations_look_like_radians
 
 
 def add_settings(parser: argparse.ArgumentParser, leave_out: Collection[str] = ()) -> None:
@@ -37,6 +39,10 @@ def settings_from(args: argparse.Namespace) -> dict[str, Any]:
     """The settings that were typed, checked, as keyword arguments for `Recognizer`."""
     typed = {spec.name: value for spec in fields(Settings) if (value := getattr(args, spec.name, None)) is not None}
     Settings(**typed)
+    tests = {"sector": azimuths_look_like_radians, "elevation_range": elevations_look_like_radians}
+    for name, look_like_radians in tests.items():
+        if name in typed and look_like_radians([math.degrees(angle) for angle in typed[name]]):
+            raise InputError(f"--{name.replace('_', '-')}-deg looks like radians: give degrees")
     return typed
 
 
@@ -62,9 +68,14 @@ def output_file(text: str) -> Path:
 
 
 def picture_file(text: str) -> Path:
+    """A path for a drawing, at which there is nothing or an earlier one."""
     if not text.lower().endswith((".png", ".jpg", ".jpeg")):
         raise argparse.ArgumentTypeError(f"{text} must end in .png or .jpg")
-    return output_file(text)
+    try:
+        check_free(path := output_file(text))
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return path
 
 
 def spare_inputs(output: Path | None, *inputs: Path | None) -> None:

@@ -2,7 +2,6 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from nextview.cli.main import complain
 from nextview.cli.options import (
@@ -15,7 +14,8 @@ from nextview.cli.options import (
     spare_inputs,
 )
 from nextview.errors import InputError
-from nextview.files.images import read_image, read_mask, write_image
+from nextview.files.images import read_image, read_mask, write_drawing
+from nextview.files.outputs import check_free
 from nextview.model import load
 from nextview.pictures.steps import verdict
 from nextview.recognizer import Recognizer
@@ -41,7 +41,8 @@ def run(args: argparse.Namespace) -> int:
     settings, model, status = settings_from(args), load(args.model), 0
     if args.attention and "isift" not in model.extractors:
         raise InputError(f"--attention needs isift features, but {args.model} has {model.features}")
-    for number, path in enumerate(args.images, 1):
+    drawings = _attention_files(args) if args.attention else []
+    for number, path in enumerate(args.images):
         try:
             image = read_image(path)
             crop = model.framing.crop(image, args.roi, args.mask and read_mask(args.mask, image))
@@ -51,8 +52,8 @@ def run(args: argparse.Namespace) -> int:
             continue
         recognizer = Recognizer(model, **settings)
         estimate = recognizer.observe(crop)
-        if args.attention:
-            _save_attention(args, number, model.illustrate(crop, recognizer.observation))
+        if drawings and (picture := model.illustrate(crop, recognizer.observation)) is not None:
+            write_drawing(drawings[number], picture)
         if args.json:
             print_json({"image": path} | estimate_fields(estimate))
         else:
@@ -60,7 +61,12 @@ def run(args: argparse.Namespace) -> int:
     return status
 
 
-def _save_attention(args: argparse.Namespace, number: int, picture: Any) -> None:
-    path = args.attention if len(args.images) == 1 else args.attention.with_stem(f"{args.attention.stem}-{number}")
-    spare_inputs(path, args.mask, *args.images)
-    write_image(path, picture)
+def _attention_files(args: argparse.Namespace) -> list[Path]:
+    """One for each image, all checked before any is written."""
+    first, count = args.attention, len(args.images)
+    paths = [first] if count == 1 else [first.with_stem(f"{first.stem}-{n}") for n in range(1, count + 1)]
+    for path in paths:
+        if path.exists():
+            spare_inputs(path, args.mask, *args.images)
+    check_free(*paths)
+    return paths

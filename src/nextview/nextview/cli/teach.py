@@ -1,12 +1,7 @@
 """`nextview teach`: make a model, or add objects to one and remove them."""
 
 import argparse
-import filecmp
-import itertools
-import logging
-import shutil
 import sys
-from collections.abc import Collection
 from pathlib import Path
 
 from nextview.bags.hints import BagHints
@@ -14,11 +9,11 @@ from nextview.choices import DEFAULT_FEATURES, FEATURES, feature_names
 from nextview.cli.options import add_source_options, output_file, print_json, spare_inputs
 from nextview.errors import InputError
 from nextview.files.images import read_image
-from nextview.files.sources import read_source
 from nextview.knowledge import storage
-from nextview.knowledge.gallery import TaughtView
+from nextview.knowledge.gallery import Gallery, TaughtView
 from nextview.model import Model
-from nextview.teaching.lessons import keep_views
+from nextview.teaching.changes import Change
+from nextview.teaching.intake import take_views
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,47 +32,31 @@ def run(args: argparse.Namespace) -> int:
     if not (args.sources or changing):
         raise InputError("there is nothing to teach: give a views.csv, meshes or a bag")
     spare_inputs(args.output, *args.sources, args.background)
-    kept, features = _kept(args.output, args.remove) if changing else ([], DEFAULT_FEATURES)
-    features = "+".join(feature_names(args.features or features))
-    views = read_source(args.sources, BagHints.from_arguments(args), args.up)
+    storage.check_replaceable(args.output)
+    features = args.features and "+".join(feature_names(args.features))
+    kept = _kept(args.output, args.remove) if changing else []
     background = read_image(args.background) if args.background else None
 
     progress = sys.stderr.isatty()
-    model = Model.from_gallery(keep_views(views, kept, background, progress), features, progress)
-    backup = None if changing else _back_up(args.output, model.names)
-    model.save(args.output)
+    added = take_views(args.sources, kept, background, progress, BagHints.from_arguments(args), args.up)
+    if changing:
+        model, backup = Change(args.output, args.remove, features).apply(added, progress)
+    else:
+        model = Model.from_gallery(Gallery(dict.fromkeys(added)), features or DEFAULT_FEATURES, progress)
+        backup = model.save(args.output)
 
     if args.json:
         summary = {"model": args.output, "objects": model.names, "views": len(model.gallery)}
         print_json(summary | {"features": model.features, "digest": model.digest, "backup": backup})
     else:
-        print(f"Wrote {args.output}. Objects: {len(model.names)}, views: {len(model.gallery)}, features: {features}")
+        size = f"Objects: {len(model.names)}, views: {len(model.gallery)}"
+        print(f"Wrote {args.output}. {size}, features: {model.features}")
     return 0
 
 
-def _kept(path: Path, removed: Collection[str]) -> tuple[list[TaughtView], str]:
-    """The views of an existing model that are to stay, and its features."""
-    gallery, features, *_ = storage.read(path)
-    if strangers := [name for name in removed if name not in gallery.names]:
-        raise InputError(f"{path} has no object {strangers[0]!r} to remove: 'nextview inspect' lists those it has")
-    return [view for view in gallery.views if view.name not in removed], features
-
-
-def _back_up(path: Path, names: Collection[str]) -> Path | None:
-    """Copy the file at `path` aside, unless it is a model whose objects have all been taught again.
-
-    A model may hold the only copy of its views, and a forgotten --add must not cost them.
-    """
-    if not path.exists() or path.stat().st_size == 0:
-        return None
-    try:
-        if set(storage.read(path).gallery.names) <= set(names):
-            return None
-        cause = "held objects that the new model lacks (--add keeps them)"
-    except InputError:
-        cause = "could not be read as a model"
-    places = (path.with_name(f"{path.name}.~{number}~") for number in itertools.count(1))
-    backup = next(place for place in places if not place.exists() or filecmp.cmp(place, path, shallow=False))
-    shutil.copy2(path, backup)
-    logging.getLogger("nextview").warning("%s %s, so it is kept as %s", path, cause, backup)
-    return backup
+def _kept(path: Path, removed: list[str]) -> list[TaughtView]:
+    """The views of an existing model that are to stay."""
+    gallery = storage.read(path).gallery
+    if missing := [name for name in removed if name not in gallery.names]:
+        raise InputError(f"{path} has no object {missing[0]!r} to remove: 'nextview inspect' lists those it has")
+    return [view for view in gallery.views if view.name not in removed]

@@ -4,8 +4,8 @@ import argparse
 from dataclasses import fields
 from pathlib import Path
 
-import nextview
 from nextview.cli.options import add_settings, print_json, settings_from
+from nextview.model import Model, load, update
 from nextview.planners.director import Director
 from nextview.planners.learned_training import EPISODES_AN_OBJECT, MOST_EPISODES, policy_key, train
 from nextview.settings import Settings
@@ -20,12 +20,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    settings, model = Settings(**settings_from(args)), nextview.load(args.model)
-    reach = Director(model, settings).reach
-    episodes = len(train(model, reach, args.episodes, progress=True)["rewards"])
-    model.save(args.model)
+    settings = Settings(**settings_from(args))
+
+    def trained() -> Model:
+        model = load(args.model)
+        train(model, Director(model, settings).reach, args.episodes, progress=True)
+        return model
+
+    model, backup = update(args.model, trained)
+    key = policy_key(Director(model, settings).reach)
+    episodes = len(model.policies[key]["rewards"])
     if args.json:
-        print_json({"policy": policy_key(reach), "episodes": episodes, "policies": list(model.policies)})
+        print_json({"policy": key, "episodes": episodes, "policies": list(model.policies), "backup": backup})
     else:
-        print(f"Trained the policy '{policy_key(reach)}' on {episodes} episodes, and saved it in {args.model}")
+        print(f"Trained the policy '{key}' on {episodes} episodes, and saved it in {args.model}")
     return 0

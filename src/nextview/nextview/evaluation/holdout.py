@@ -1,6 +1,5 @@
 """The views that a model is tested on: framed as it would see them, and none of them taught."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, cast
@@ -11,8 +10,10 @@ import numpy as np
 from nextview.errors import InputError
 from nextview.framing import bounds, checked_mask
 from nextview.geometry import Array, view_gap
-from nextview.knowledge.gallery import MOST_VIEWS, Gallery
+from nextview.knowledge.gallery import Gallery
 from nextview.knowledge.panes import Panes
+from nextview.knowledge.roster import MOST_VIEWS, spelling
+from nextview.units import check_viewpoint
 from nextview.views import View
 
 PRINT_SIDE = 32
@@ -61,9 +62,10 @@ class Holdout:
 def hold_out(gallery: Gallery, views: Iterable[View], band: tuple[float, float] | None = None) -> Holdout:
     """Keep the views that make a fair test, and that lie within `band` if one is given."""
     holdout, taught = Holdout(Crops()), TaughtPictures(gallery)
-    spellings = {_spelling(name): name for name in gallery.names}
+    spellings = {spelling(name): name for name in gallery.names}
     for count, view in enumerate(views):
-        if view.name not in gallery.names and (known := spellings.get(_spelling(view.name))):
+        check_viewpoint(view.azimuth, view.elevation)
+        if view.name not in gallery.names and (known := spellings.get(spelling(view.name))):
             raise InputError(f"the test views have {view.name!r} and the model has {known!r}: spell them alike")
         if count == MOST_VIEWS:
             raise InputError(f"a test takes at most {MOST_VIEWS:,} views")
@@ -81,10 +83,6 @@ def hold_out(gallery: Gallery, views: Iterable[View], band: tuple[float, float] 
     if not holdout.crops and holdout.out_of_reach:
         raise InputError(f"all {holdout.out_of_reach} views lie outside elevation_range")
     return holdout
-
-
-def _spelling(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
 def _box(view: View) -> Array | None:

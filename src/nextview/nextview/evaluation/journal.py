@@ -2,13 +2,18 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
+from nextview.errors import InputError
 from nextview.evaluation.episodes import Record
+
+OPENING = re.compile(rb'([\0\n](\[("[0-9a-f]*)?)?)*')
+"""The first bytes of a journal, in lines that a power loss may have cut short."""
 
 
 @cache
@@ -31,6 +36,9 @@ class Journal:
         self.records: dict[str, dict[int, Record]] = {key: {} for key in keys}
         if path is not None and path.exists():
             with path.open("rb") as file:
+                if not OPENING.fullmatch(file.read(32)):
+                    raise InputError(f"{path} exists, and is not nextview's: move it away, or write somewhere else")
+                file.seek(0)
                 for line in file:
                     with suppress(ValueError, KeyError, TypeError):  # Another run's line, or one that was cut short.
                         key, fields = json.loads(line)

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nextview.evaluation.charts import charts
 from nextview.evaluation.episodes import Record
-from nextview.files.atomic import replacing
+from nextview.files.outputs import check_free, writing_result
 from nextview.files.viewtable import as_text
 
 MOST_FILMS = 2000
@@ -58,13 +58,14 @@ class Report:
         return pages.get_template("report.html").render(self.figures, films=films, charts=drawn, main=self.headlines())
 
     def save(self, folder: Path) -> None:
-        """Write the FILES, each atomically."""
+        """Write the FILES, each atomically. A user's own file of such a name stops them all."""
         figures, trials, episodes, page = (folder / name for name in FILES)
+        check_free(figures, trials, episodes, page)
         folder.mkdir(parents=True, exist_ok=True)
         write_json(figures, self.figures)
         _write_csv(trials, [_flat(trial) for trial in self.figures["trials"]])
         _write_csv(episodes, [_row(label, r) for label, rs in self.records.items() for r in rs])
-        with replacing(page) as draft:
+        with writing_result(page) as draft:
             draft.write_text(self.page(), encoding="utf-8")
 
 
@@ -75,7 +76,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 
 
 def write_json(path: Path, figures: dict[str, Any]) -> None:
-    with replacing(path) as draft:
+    with writing_result(path) as draft:
         draft.write_text(json.dumps(figures, indent=1, allow_nan=False) + "\n", encoding="utf-8")
 
 
@@ -108,7 +109,7 @@ def _row(label: str, record: Record) -> dict[str, Any]:
 
 def _write_csv(path: Path, rows: list[dict[str, Any]]) -> None:
     """With a byte order mark, without which Excel garbles names that are not ASCII."""
-    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8-sig") as file:
+    with writing_result(path) as draft, draft.open("w", newline="", encoding="utf-8-sig") as file:
         csv.writer(file).writerows([list(rows[0]), *(_cells(row.values()) for row in rows)])
 
 

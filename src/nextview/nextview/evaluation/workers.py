@@ -1,13 +1,17 @@
 """Spreading episodes over this machine's cores with joblib, or over a Dask cluster."""
 
 import hashlib
+import os
 import pickle
+import threading
+import time
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import LokyBackend
 from threadpoolctl import threadpool_limits
 
 from nextview.errors import InputError
@@ -28,6 +32,27 @@ _unpacked: dict[str, Arena] = {}
 """A worker's copy of the latest arena, so that it is unpacked once and not for each batch."""
 
 
+class _BoundWorkers(LokyBackend):
+    """joblib's processes, which would outlive a parent that is killed, but for `_end_with`."""
+
+    def configure(self, *arguments: Any, **options: Any) -> Any:
+        return super().configure(*arguments, **options, initializer=_end_with, initargs=(os.getpid(),))
+
+
+def _end_with(parent: int) -> None:
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def pool(jobs: int, **options: Any) -> Parallel:
+    """A `Parallel` whose processes end when this one does, however that is."""
+    return Parallel(jobs, _BoundWorkers(), **options)
+
+
 def spread(arena: Arena, batches: Sequence[Batch], jobs: int | None, scheduler: str | None) -> Iterator[Played]:
     """Play the batches in `jobs` processes (by default one a core) or on a Dask scheduler's workers, in any order."""
     jobs = min(effective_n_jobs(jobs or -1), len(batches))
@@ -38,7 +63,7 @@ def spread(arena: Arena, batches: Sequence[Batch], jobs: int | None, scheduler: 
     name = hashlib.sha256(parcel.data).hexdigest()
     if scheduler is not None:
         return _on_dask(scheduler, name, parcel, batches)
-    return Parallel(jobs, return_as="generator")(delayed(_unpack_and_play)(name, parcel, batch) for batch in batches)
+    return pool(jobs, return_as="generator")(delayed(_unpack_and_play)(name, parcel, batch) for batch in batches)
 
 
 def _play(arena: Arena, batch: Batch) -> Played:

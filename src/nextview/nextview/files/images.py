@@ -9,7 +9,8 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from nextview.errors import InputError
 from nextview.files.atomic import replacing
-from nextview.framing import MOST_PIXELS
+from nextview.files.outputs import writing_result
+from nextview.framing import MOST_PIXELS, checked_mask
 from nextview.geometry import Array
 
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "TGA")
@@ -67,18 +68,26 @@ def read_mask(path: str | Path, image: Array) -> Array:
     if mask is None:
         levels = np.asarray(picture) if picture.mode[0] in "1LI" and picture.mode != "LA" else _bgr(picture).max(axis=2)
         mask = (levels > levels.max() / 2).astype(np.uint8) * 255
-    if not mask.any():
-        raise InputError(f"the mask {path} is empty: the object must be white on black")
-    rim = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])
-    if rim.all() and not mask.all():
-        raise InputError(f"the mask {path} is white all round its edge: the object must be white on black")
-    return mask
+    try:
+        return checked_mask(mask, image)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def write_image(path: str | Path, image: Array) -> None:
     """Save a BGR or grey picture atomically, in the format that the file's ending names."""
+    with replacing(path) as draft:
+        draft.write_bytes(_encoded(path, image))
+
+
+def write_drawing(path: str | Path, image: Array) -> None:
+    """As `write_image`, for a picture that can be drawn again. It replaces only another such, never a photograph."""
+    with writing_result(path) as draft:
+        draft.write_bytes(_encoded(path, image))
+
+
+def _encoded(path: str | Path, image: Array) -> bytes:
     suffix = Path(path).suffix
     if not cv2.haveImageWriter(f"picture{suffix}"):
         raise InputError(f"cannot tell a picture format from the name {path}: end it in .png or .jpg")
-    with replacing(path) as draft:
-        draft.write_bytes(cv2.imencode(suffix, image)[1].tobytes())
+    return cv2.imencode(suffix, image)[1].tobytes()

@@ -1,7 +1,10 @@
 """Where teaching views come from: tables, meshes and bags."""
 
+import logging
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
@@ -15,6 +18,10 @@ from nextview.views import View
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 TABLES = (".csv", ".tsv", ".txt")
 MESHES = (".obj", ".glb", ".gltf", ".stl", ".ply")
+NAMING = (".obj", ".mtl", ".gltf", ".ply")
+"""The kinds of file that name others, near their start."""
+FILE_NAME = re.compile(r"\b\w+\W?\.[a-z]\w*")
+"""A file name's last word and its ending."""
 NAMELESS = {"mesh", "meshes", "model", "models", "object", "scene", "textured", "textured_simple"}
 """A mesh file or folder with such a name says nothing of the object, so the folder above names it."""
 
@@ -24,33 +31,53 @@ def read_source(paths: Paths, hints: BagHints | None = None, up: str | None = No
 
     `hints` say how to read a bag, and their name also names a single mesh. `up` is the meshes' up axis.
     """
-    files = _listed(paths)
+    sources = list(open_sources(paths, hints, up).values())
+    return sources[0] if len(sources) == 1 else chain.from_iterable(sources)
+
+
+def open_sources(
+    paths: Paths, hints: BagHints | None = None, up: str | None = None, admit: Callable[[str], None] = lambda _: None
+) -> dict[Path, Iterable[View]]:
+    """As `read_source`, file by file. `admit` hears each name that is known before a picture is read, and may raise."""
+    given = _given(paths)
+    files = _listed(given)
     meshes = _named_meshes(files, hints)
-    sources: list[Iterable[View]] = []
+    sources: dict[Path, Iterable[View]] = {}
+    used = list(files)
     for path in files:
         if path in meshes:
-            sources.append(_mesh_views(meshes[path], path, up))
+            admit(meshes[path])
+            sources[path] = _mesh_views(meshes[path], path, up)
         elif path.suffix.lower() in TABLES:
-            sources.append(read_views(path))
+            sources[path] = table = read_views(path, admit)
+            used += [file for row in table.rows for file in (row.image, row.mask) if file]
         elif is_bag(path):
             from nextview.bags import sweep
 
-            sources.append(sweep.read_views(path, hints or BagHints()))
+            sources[path] = sweep.read_views(path, hints or BagHints())
         else:
             raise InputError(f"{path} is not a table ({', '.join(TABLES)}), a mesh ({', '.join(MESHES)}) or a bag")
-    return sources[0] if len(sources) == 1 else chain.from_iterable(sources)
+    _name_unused([path for path in given if path not in files], used)
+    return sources
 
 
 def read_solids(paths: Paths, hints: BagHints | None = None, up: str | None = None) -> dict[str, Solid] | None:
     """The meshes, under the names that teaching gives them; None unless every file is a mesh."""
-    files = _listed(paths)
+    given = _given(paths)
+    files = _listed(given)
     meshes = _named_meshes(files, hints)
-    return {name: _load(path, up) for path, name in meshes.items()} if len(meshes) == len(files) else None
+    if len(meshes) < len(files):
+        return None
+    _name_unused([path for path in given if path not in files], files)
+    return {name: _load(path, up) for path, name in meshes.items()}
 
 
-def _listed(paths: Paths) -> list[Path]:
-    given = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return list(dict.fromkeys(file for path in given for file in _files(Path(path))))
+def _given(paths: Paths) -> list[Path]:
+    return [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def _listed(given: list[Path]) -> list[Path]:
+    return list(dict.fromkeys(file for path in given for file in _files(path)))
 
 
 def _files(path: Path) -> list[Path]:
@@ -61,10 +88,33 @@ def _files(path: Path) -> list[Path]:
         return [path / "views.csv"]
     if not path.is_dir() or is_bag(path):
         return [path]
-    found = sorted(file for file in path.rglob("[!.]*") if file.suffix.lower() in MESHES and file.is_file())
-    if not found:
-        raise InputError(f"the folder {path} holds no views.csv, mesh or bag")
+    files = _files_below(path)
+    if not (found := [file for file in files if file.suffix.lower() in MESHES]):
+        held = f", but {', '.join(str(file.relative_to(path)) for file in files)}" if files else ""
+        raise InputError(f"the folder {path} holds no views.csv, mesh or bag{held}")
     return found
+
+
+def _files_below(folder: Path) -> list[Path]:
+    """Without hidden files, and those in hidden folders. A broken link counts, so that it is not passed over."""
+    visible = (path for path in folder.rglob("*") if not any(p.startswith(".") for p in path.relative_to(folder).parts))
+    return sorted(path for path in visible if not path.is_dir())
+
+
+def _name_unused(folders: list[Path], used: list[Path]) -> None:
+    """Log each file in the folders that is not used, nor named by a mesh as its material, texture or data."""
+    files = [file for folder in folders for file in _files_below(folder)]
+    known = {file.resolve() for file in used} if files else set()
+    named = {word for file in files if file.suffix.lower() in NAMING for word in _file_names_in(file)}
+    for file in files:
+        if file.resolve() not in known and named.isdisjoint(FILE_NAME.findall(file.name.casefold())[-1:]):
+            logging.getLogger("nextview").warning("%s is not used: no table lists it, and it is read as no mesh", file)
+
+
+def _file_names_in(path: Path) -> list[str]:
+    with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:
+        return FILE_NAME.findall(file.read(2**16).casefold())
+    return []
 
 
 def _named_meshes(files: list[Path], hints: BagHints | None) -> dict[Path, str]:

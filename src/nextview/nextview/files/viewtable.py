@@ -5,16 +5,23 @@ import io
 import math
 import os
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import islice, product
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nextview.errors import InputError
+from bs4.dammit import UnicodeDammit
+
+from nextview.errors import InputError, Problems
 from nextview.files.atomic import replacing
 from nextview.files.folder import Folder
 from nextview.files.images import read_cut_out, read_mask
+from nextview.files.outputs import is_result
+from nextview.knowledge.roster import spelling, tidy_name
+from nextview.units import azimuths_look_like_radians, elevations_look_like_radians
 from nextview.views import View
 
 REQUIRED = ("image", "object", "azimuth_deg", "elevation_deg")
@@ -22,9 +29,11 @@ MAX_ROWS = 250_000
 MAX_BYTES = 100_000_000
 TITLE_ROWS = 50
 """The header may stand below this many other rows."""
+ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
+"""For a file with no byte order mark. Excel gives UTF-16 one."""
 FORMULA = re.compile(r"'*[=+\-@]")
 """How a cell begins that a spreadsheet would run, behind any apostrophes that mark it as text."""
-NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(?:°|º|deg|degrees)?", re.IGNORECASE)
+NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(°|º|deg|degrees)?", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -42,6 +51,16 @@ class Row(NamedTuple):
         return View(self.name, self.azimuth, self.elevation, image, mask)
 
 
+class _Cells(NamedTuple):
+    """One line as it is written."""
+
+    image: str
+    object: str
+    azimuth_deg: str
+    elevation_deg: str
+    mask: str
+
+
 class ViewTable(Sequence[View]):
     """Views whose pictures are read each time that they are asked for. `rows` gives their labels at no cost."""
 
@@ -55,34 +74,37 @@ class ViewTable(Sequence[View]):
         return ViewTable(self.rows[index]) if isinstance(index, slice) else self.rows[index].read()
 
 
-def read_views(path: str | Path) -> ViewTable:
-    """Read and check a table, however a spreadsheet saved it. Its files must exist; a repeated row counts once."""
+def read_views(path: str | Path, admit: Callable[[str], None] = lambda _: None) -> ViewTable:
+    """Read and check a table, however a spreadsheet saved it. Its files must exist; a repeated row counts once.
+
+    `admit` hears each row's name before any file is looked for, and may refuse the table by raising.
+    """
     path = Path(path)
+    records = _distinct_records(path, admit)
     rows: dict[Row, None] = {}
     names: dict[str, str] = {}
-    files, largest = Folder(path.parent), 0.0
-    for count, (line, cells) in enumerate(_records(path)):
-        if count == MAX_ROWS:
-            raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} views")
-        try:
-            azimuth, elevation = (_degrees(column, cells.get(column, "")) for column in REQUIRED[2:])
-            row = _row(cells, azimuth, elevation, files)
-            if (first := names.setdefault(row.name.casefold(), row.name)) != row.name:
+    files, problems = Folder(path.parent), Problems()
+    for cells, line in records.items():
+        with problems.at(f"line {line}"):
+            row = _row(cells, files)
+            if (first := names.setdefault(spelling(row.name), row.name)) != row.name:
                 raise InputError(f"{row.name!r} is {first!r} further up: spell one object one way, or name two apart")
-        except InputError as error:
-            raise InputError(f"{path}, line {line}: {error}") from None
-        rows[row], largest = None, max(largest, abs(azimuth), abs(elevation))
-    if not rows:
-        raise InputError(f"{path} lists no views")
-    if 1 < largest < 6.3 and largest % 1 and len({row.azimuth for row in rows}) > 2:
-        raise InputError(f"{path} has no angle over {largest:g}, which looks like radians: give degrees")
+            rows[row] = None
+    problems.raise_any(f"{path}, ")
+    if not is_result(path):  # A rig's own table holds measured degrees, however small.
+        _check_unit(path, records)
     return ViewTable(rows)
 
 
 def write_table(path: str | Path, rows: Iterable[Row]) -> None:
     """Write a table atomically, with paths relative to it."""
-    folder = Path(path).parent
-    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+    with replacing(path) as draft:
+        draft_table(draft, Path(path).parent, rows)
+
+
+def draft_table(draft: Path, folder: Path, rows: Iterable[Row]) -> None:
+    """Write a table that is to be put in `folder`."""
+    with draft.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow([*REQUIRED, "mask"])
         for row in rows:
@@ -109,11 +131,11 @@ def _column(title: str) -> str:
 
 def _text(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_BYTES:
+        if not (size := path.stat().st_size):
+            raise InputError(f"{path} is empty")
+        if size > MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'") from None
+        return str(UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS).unicode_markup)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
@@ -122,12 +144,10 @@ def _header(path: Path, text: str) -> tuple[int, str, list[str]]:
     """The line number, separator and columns of the first line that names the most required columns."""
     readings = [
         (number, separator, [_column(title) for title in next(csv.reader([line[:10_000]], delimiter=separator))])
-        for number, line in enumerate(islice(io.StringIO(text), TITLE_ROWS + 1), 1)
+        for number, line in enumerate(islice(io.StringIO(text, newline=None), TITLE_ROWS + 1), 1)
         for separator in ",;\t|"
     ]
-    if not text.strip():
-        raise InputError(f"{path} is empty")
-    number, separator, columns = max(readings, key=lambda reading: len(set(REQUIRED) & set(reading[2])))
+    number, separator, columns = max(readings, key=lambda each: len(set(REQUIRED) & set(each[2])), default=(0, "", []))
     if missing := [column for column in REQUIRED if column not in columns]:
         raise InputError(f"{path} has no column {missing[0]!r}: the header must name {', '.join(REQUIRED)}")
     if twice := [column for column in (*REQUIRED, "mask") if columns.count(column) > 1]:
@@ -135,46 +155,74 @@ def _header(path: Path, text: str) -> tuple[int, str, list[str]]:
     return number, separator, columns
 
 
-def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def _records(path: Path) -> Iterator[tuple[int, _Cells]]:
     """Each line below the header that holds a view, with its number."""
     text = _text(path)
     start, separator, columns = _header(path, text)
-    reader = csv.reader(islice(io.StringIO(text), start, None), delimiter=separator, skipinitialspace=True, strict=True)
+    width = len(columns)
+    wanted = itemgetter(*(columns.index(name) if name in columns else -1 for name in (*REQUIRED, "mask")))
+    lines, column = islice(io.StringIO(text, newline=None), start, None), cache(_column)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for raw in reader:
-            cells = [_plain(cell) for cell in raw]
-            if any(cells[len(columns) :]):
+            if len(raw) > width and any(map(_plain, raw[width:])):
                 raise csv.Error(f"more cells than columns; put quotes round a value that holds {separator!r}")
-            record = dict(zip(columns, cells, strict=False))
-            header_again = _column(record.get("azimuth_deg", "")) == "azimuth_deg"
-            if any(map(record.get, REQUIRED)) and not header_again:
-                yield start + reader.line_num, record
+            cells = _Cells._make(map(_plain, wanted(raw + [""] * (width + 1))))
+            header_again = cells.azimuth_deg[:1].isalpha() and column(cells.azimuth_deg) == "azimuth_deg"
+            if any(cells[: len(REQUIRED)]) and not header_again:
+                yield start + reader.line_num, cells
     except csv.Error as error:
         raise InputError(f"{path}, line {start + reader.line_num}: {error}") from None
 
 
-def _row(cells: dict[str, str], azimuth: float, elevation: float, files: Folder) -> Row:
+def _distinct_records(path: Path, admit: Callable[[str], None]) -> dict[_Cells, int]:
+    """Each with its first line's number. This pass is quick, so that a table past a limit is refused at once."""
+    records: dict[_Cells, int] = {}
+    tidy = cache(tidy_name)
+    for line, cells in _records(path):
+        if records.setdefault(cells, line) == line and cells.object:
+            try:
+                admit(tidy(cells.object))
+            except InputError as error:
+                raise InputError(f"{path}, line {line}: {error}") from None
+        if len(records) > MAX_ROWS:
+            raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} views")
+    if not records:
+        raise InputError(f"{path} lists no views")
+    return records
+
+
+def _row(cells: _Cells, files: Folder) -> Row:
     """Angles are rounded once wrapped, so that -170.1 and 189.9 degrees give the very same number."""
-    if empty := [column for column in REQUIRED if not cells.get(column)]:
+    azimuth, elevation = (_degrees(column, getattr(cells, column))[0] for column in REQUIRED[2:])
+    if empty := [column for column in REQUIRED if not getattr(cells, column)]:
         raise InputError(f"{empty[0]} is empty")
     if not (abs(elevation) <= 90 or 270 <= elevation <= 360):
         raise InputError(f"elevation_deg is {elevation:g}, but runs from -90 (below) by 0 (level) to 90 (overhead)")
     angles = round(azimuth % 360, 6) % 360, round((elevation + 180) % 360 - 180, 6)
-    image, mask = files.find(cells["image"]), files.find(cells["mask"]) if cells.get("mask") else None
-    return Row(_name(cells["object"]), math.radians(angles[0]), math.radians(angles[1]), image, mask)
+    image, mask = files.find(cells.image), files.find(cells.mask) if cells.mask else None
+    return Row(tidy_name(cells.object), math.radians(angles[0]), math.radians(angles[1]), image, mask)
 
 
-def _name(cell: str) -> str:
-    """An object's name, so that two that look the same are the same."""
-    name = " ".join(unicodedata.normalize("NFC", cell).replace("\N{ZERO WIDTH SPACE}", "").split())
-    if any(unicodedata.category(letter) == "Cc" for letter in name):
-        raise InputError(f"the name {name!r} holds a control character")
-    return name
+def _check_unit(path: Path, records: Iterable[_Cells]) -> None:
+    """Refuse an object whose azimuths or elevations look like radians, unless one of those cells names its unit."""
+    objects = defaultdict(list)
+    for cells in records:
+        objects[cells.object].append(cells)
+    tests = {"azimuth_deg": azimuths_look_like_radians, "elevation_deg": elevations_look_like_radians}
+    for (name, own), (column, look_like_radians) in product(objects.items(), tests.items()):
+        angles, stated = zip(*(_degrees(column, getattr(cells, column)) for cells in own), strict=True)
+        if look_like_radians(angles) and not any(stated):
+            largest = max(angles, key=abs)
+            raise InputError(
+                f"{path}: {column} of {name!r} goes no further than {largest:g}, which looks like radians: "
+                f"give degrees, or write '{largest:g} deg' if it is degrees"
+            )
 
 
-def _degrees(column: str, cell: str) -> float:
+def _degrees(column: str, cell: str) -> tuple[float, bool]:
+    """The number, and whether the cell says that it is degrees."""
     match = NUMBER.fullmatch(cell.replace("\N{MINUS SIGN}", "-"))
-    value = float(match[1].replace(",", ".")) if match else math.nan
-    if not math.isfinite(value):
+    if not match or not math.isfinite(value := float(match[1].replace(",", "."))):
         raise InputError(f"{column} is {cell!r}, which is not a number of degrees")
-    return value
+    return value, bool(match[2])

@@ -19,6 +19,8 @@ from nextview.threads import one_thread
 
 MEASURED_NOISE, COMMANDED_NOISE = np.radians(2.5), np.radians(4)
 """The standard deviation of a move's error on each axis."""
+LONGEST_MOVE = (9 * np.pi, 2 * np.pi)
+"""Beyond any turn across the widest sector, and any change of elevation."""
 SCREENED_VIEWS = 2000
 """After the first view, only the likeliest objects are searched, up to this many views, unless none of them fits."""
 FAR_ALLOWANCE = 3.0
@@ -95,8 +97,8 @@ class Fusion:
         if measured is not None and commanded is not None:
             raise InputError("give a measured move or a commanded one, not both")
         given = measured if commanded is None else commanded
-        if given is not None and (np.shape(given) != (2,) or not np.isfinite(given).all()):
-            raise InputError(f"a move is two finite angles in radians, not {given}")
+        if given is not None and (np.shape(given) != (2,) or not np.all(np.abs(given) <= LONGEST_MOVE)):
+            raise InputError(f"a move is two finite angles in radians, not degrees or the like: {given}")
         if given is None or self.belief is None:
             return Move(0.0, 0.0)
         move = Move(*map(float, given))

@@ -1,7 +1,6 @@
 """The taught views: all that a model is derived from."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -16,7 +15,6 @@ from nextview.geometry import TURN, Array, view_gap
 from nextview.knowledge.panes import Panes
 from nextview.views import View
 
-MOST_OBJECTS, MOST_VIEWS, MOST_VIEWS_OF_ONE = 2000, 250_000, 5000
 MOST_OPEN = 2000
 KEPT_EXTENT = 176
 """An object larger than this many pixels is kept at this size."""
@@ -44,8 +42,6 @@ class TaughtView:
     @classmethod
     def keep(cls, view: View, mask: Array) -> Self:
         """Cut out and compress the part of a view round its mask."""
-        if not (abs(view.azimuth) <= 2 * TURN + 1e-3 and abs(view.elevation) <= np.pi / 2 + 1e-3):
-            raise InputError(f"azimuth {view.azimuth} and elevation {view.elevation} are not a viewpoint in radians")
         image = checked_image(view.image)
         mask = checked_mask(mask, image)
         x, y, width, height = bounds(mask)
@@ -127,14 +123,6 @@ class Gallery:
         for view in self.views:
             hasher.update(repr(replace(view, image=b"", mask=b"")).encode() + view.image + view.mask)
         return hasher.hexdigest()
-
-
-def check_counts(counts: Counter[str], name: str) -> None:
-    """Refuse a gallery that has just grown past a limit with a view of `name`."""
-    if len(counts) > MOST_OBJECTS or counts.total() > MOST_VIEWS:
-        raise InputError(f"a model holds at most {MOST_OBJECTS:,} objects and {MOST_VIEWS:,} views")
-    if counts[name] > MOST_VIEWS_OF_ONE:
-        raise InputError(f"{name!r} has more than {MOST_VIEWS_OF_ONE:,} views, the most for one object")
 
 
 class OpenGallery(Gallery):

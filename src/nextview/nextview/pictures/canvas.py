@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from nextview.belief import GRID_AZIMUTHS
-from nextview.files.images import write_image
+from nextview.files.images import write_drawing
 from nextview.geometry import TURN, Array
 
 INK, FAINT, ACCENT, CALM = "#22303c", "#c9d1d9", "#d9541e", "#2f6fb0"
@@ -28,7 +28,7 @@ def canvas(path: str | Path, width: float, height: float) -> Iterator[Figure]:
         yield figure
         pixels = FigureCanvasAgg(figure)
         pixels.draw()
-    write_image(path, np.asarray(pixels.buffer_rgba())[..., 2::-1])
+    write_drawing(path, np.asarray(pixels.buffer_rgba())[..., 2::-1])
 
 
 def place(figure: Figure, left: float, top: float, width: float, height: float, **options: Any) -> Any:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from joblib import Parallel, delayed
+from joblib import delayed
 
 import nextview
 from nextview import render
@@ -17,10 +17,12 @@ from nextview.evaluation.report import aligned, write_json
 from nextview.evaluation.runner import Runner, check_episodes
 from nextview.evaluation.statistics import Interval, mean, shown
 from nextview.evaluation.summary import accuracy
+from nextview.evaluation.workers import pool
+from nextview.files.outputs import check_free
 from nextview.limits import LimitRule, Reach
 from nextview.model import Model
 from nextview.planners.learned_training import EPISODES_AN_OBJECT, policy_key, train
-from nextview.reproduce.limits_figures import draw
+from nextview.reproduce.limits_figures import FIGURES, draw
 from nextview.settings import Settings
 from nextview.simulation import Odometry, RenderedStage
 
@@ -55,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    check_free(*(args.output / name for name in ("limits.json", *FIGURES)))
     figures = reproduce(runner_from(args), args.episodes, args.training_episodes, args.seed)
     write_json(args.output / "limits.json", figures)
     pictures = draw(figures, Path(args.output))
@@ -100,7 +103,7 @@ def _train(model: Model, stage: RenderedStage, conditions: Conditions, episodes:
     """As in the paper, training has the test's noisy pictures and commanded moves."""
     reaches = [Reach(HEMISPHERE, None, rule) for rule in LimitRule]
     world = {"stage": stage, "cameras": conditions.camera, "odometry": conditions.odometry, "progress": runner.progress}
-    policies = Parallel(runner.jobs or -1)(delayed(train)(model, reach, episodes, **world) for reach in reaches)
+    policies = pool(runner.jobs or -1)(delayed(train)(model, reach, episodes, **world) for reach in reaches)
     model.policies.update(zip(map(policy_key, reaches), policies, strict=True))
 
 

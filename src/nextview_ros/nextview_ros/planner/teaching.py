@@ -10,10 +10,15 @@ from nextview_msgs.msg import Error, MotionResult, View
 
 from nextview import wire
 from nextview.errors import InputError
+from nextview.files.album import Album
 from nextview.files.decoding import decode_image
-from nextview.files.orbiting import STEP, Album, Spacing
+from nextview.files.orbiting import STEP, Spacing
+from nextview.files.viewtable import ViewTable
 from nextview.geometry import Array, Move
+from nextview.knowledge.roster import Roster, tidy_name
 from nextview.limits import beyond
+from nextview.teaching.changes import Change
+from nextview.teaching.intake import take_views
 from nextview.teaching.segment import find_object
 from nextview_ros.messages import fill
 from nextview_ros.node import Fault
@@ -21,9 +26,14 @@ from nextview_ros.planner.run import Run
 
 
 def teach(run: Run, handle: Any, result: Teach.Result) -> None:
-    """Take the views that the album lacks, and then bring the model file up to date."""
+    """Take the views that the album lacks, and then put them in the model in place of any of that name.
+
+    Until the model's file is replaced, a cancel or a fault leaves it and the album's table as they were.
+    """
     goal, node = handle.request, run.node
     spacing = Spacing(goal.azimuth_step or STEP, goal.elevation_step or STEP)
+    change = Change(node.file.path, [tidy_name(goal.name)], new_features=node.options.features)
+    Roster(view.name for view in change.kept()[0]).admit(tidy_name(goal.name))
     album = Album(Path(goal.folder or f"{node.file.path}.views").expanduser().absolute(), goal.name, goal.restart)
     result.table = str(album.table)
 
@@ -39,7 +49,7 @@ def teach(run: Run, handle: Any, result: Teach.Result) -> None:
     first = view = run.answer()
     origin = first.motion.pan
     wanted = album.lacking(spacing.viewpoints(wire.read_reach(first.motion, settings), origin), spacing)
-    if wanted and (known := album.landmark(origin, first.motion.sector)):
+    if known := album.landmark(origin, first.motion.sector):
         view = _visit(run, view.motion, *known)
         album.check_unmoved(decode_image(view.image), view.motion.pan, view.motion.view_elevation)
     for done, (pan, elevation) in enumerate(wanted):
@@ -57,7 +67,10 @@ def teach(run: Run, handle: Any, result: Teach.Result) -> None:
     if not album.rows:
         raise Fault(Error.MOTION, "the rig could reach none of the viewpoints")
     if not goal.capture_only:
-        result.model = album.teach(node.file.path, node.options.features).digest
+        model, backup = change.apply(take_views(ViewTable(album.rows)), check=lambda: run.answer(deadline=0.0))
+        result.model, result.backups = model.digest, [str(backup)] if backup else []
+    album.finish()
+    result.table, result.backups = str(album.table), [*result.backups, *map(str, album.backups)]
 
 
 def _visit(run: Run, place: MotionResult, pan: float, elevation: float) -> View:

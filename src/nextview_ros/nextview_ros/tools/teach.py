@@ -25,6 +25,8 @@ def teach(args: argparse.Namespace, stop: threading.Event) -> int:
     with Client(args.namespace, stop=stop) as client:
         result = client.teach(args.name, tell, folder=args.folder and Path(args.folder).expanduser().absolute(), **goal)
     print(f"{'taught' if result.model else 'captured'} {args.name} from {result.views} views, listed in {result.table}")
+    for backup in result.backups:
+        print(f"what it replaced is kept as {backup}")
     return 0
 
 
@@ -34,6 +36,6 @@ def main() -> int:
     parser.add_argument("--folder", default="", help="Where the views gather (default: MODEL.views)")
     parser.add_argument("--azimuth-step-deg", type=float, default=0, help="Between views on a ring (default: 15)")
     parser.add_argument("--elevation-step-deg", type=float, default=0, help="Between rings (default: 15)")
-    parser.add_argument("--restart", action="store_true", help="Take every view again: the object has been moved")
+    parser.add_argument("--restart", action="store_true", help="Do not resume: the object has been moved")
     parser.add_argument("--capture-only", action="store_true", help="Save the views, and leave the model as it is")
     return execute(parser, teach)
