@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from nextview.evaluation.charts import bars, tidy
+from nextview.evaluation.charts import bars, legend_below, tidy
 from nextview.files.atomic import replacing
 
 COLOURS = {
@@ -39,7 +39,7 @@ def draw(figures: dict[str, Any], folder: Path) -> list[Path]:
             axes.set_title(rf"$\gamma$ = {gamma}")
             tidy(axes, "Planned moves", title)
             axes.label_outer()
-        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=7, frameon=False)
+        legend_below(figure, len(COLOURS))
         with replacing(folder / file) as draft:
             figure.savefig(draft, dpi=100)
     return [folder / file for file in FIGURES]
