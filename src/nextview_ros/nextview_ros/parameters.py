@@ -4,11 +4,16 @@ An angle is radians in the dataclass, and degrees in its parameter, whose name e
 """
 
 import math
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import Field, fields
 from difflib import get_close_matches
+from itertools import pairwise
+from pathlib import Path
+from textwrap import shorten
 from typing import Any, Generic, TypeVar
 
+import yaml
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -17,6 +22,8 @@ from nextview.errors import InputError
 
 T = TypeVar("T")
 NOUNS = {bool: "true or false", int: "a whole number", float: "a number", str: "text (put it in quotes)"}
+MISSPELT = 0.8
+"""The least similarity, by difflib, of a misspelling to its name: one wrong letter in five."""
 
 
 class Parameters(Generic[T]):
@@ -49,15 +56,50 @@ def overrides(node: Node) -> dict[str, Parameter]:
     return node._parameter_overrides
 
 
-def refuse_unknown(nodes: Iterable[Node]) -> None:
-    """Refuse a parameter that no node of this process has."""
-    given, valid = set[str](), set[str]()
-    for node in nodes:
-        given.update(name for name in overrides(node) if not name.startswith("qos_overrides."))
-        valid.update(node.get_parameters_by_prefix(""))
-    for name in sorted(given - valid):
-        nearest = get_close_matches(name, valid, 1, 0)[0]
-        raise InputError(f"unknown parameter {name!r}: the nearest is {nearest!r} (valid: {', '.join(sorted(valid))})")
+def refuse_unknown(nodes: Sequence[Node]) -> None:
+    """Refuse a parameter that is meant for these nodes, but that none of them has. Those of other programs are ignored.
+
+    ROS gives every node a launch's global parameters, and a file's `/**` section. So an unknown one counts as ours
+    only if a file's section names the node, or if it could stand for one of ours that was left unset.
+    """
+    given = {name: each.value for node in nodes for name, each in overrides(node).items()}
+    valid = {name: each.value for node in nodes for name, each in node.get_parameters_by_prefix("").items()}
+    unknown = sorted(name for name in given.keys() - valid.keys() if not name.startswith("qos_overrides."))
+    if not unknown:
+        return
+    addressed = _addressed_to({node.get_name() for node in nodes})
+    for name in unknown:
+        fitting = [each for each in valid if each not in given and _same_kind(given[name], valid[each])]
+        if nearest := _nearest(name, fitting, MISSPELT) or (name in addressed and _nearest(name, valid, 0)):
+            listed = ", ".join(sorted(valid))
+            raise InputError(f"unknown parameter {name!r}: the nearest is {nearest!r} (valid: {listed})")
+    nodes[0].get_logger().info(f"ignoring the parameters of other nodes: {shorten(', '.join(unknown), 300)}")
+
+
+def _nearest(name: str, names: Iterable[str], least: float) -> str | None:
+    """The most similar name, whatever its case and with or without its unit; None if none reaches `least`."""
+    spellings = {spelling: each for each in names for spelling in (each, each.removesuffix("_deg"))}
+    return next((spellings[match] for match in get_close_matches(name.lower(), spellings, 1, least)), None)
+
+
+def _same_kind(value: Any, default: Any) -> bool:
+    """Whether a parameter with this default takes values of that type. One that is unset by default takes a list."""
+    if default is None:
+        return isinstance(value, Sequence) and not isinstance(value, str)
+    return type(value) is type(default) or (type(value), type(default)) == (int, float)
+
+
+def _addressed_to(node_names: set[str]) -> set[str]:
+    """The parameters in those sections of this process's files that name one of the nodes. rcl forgets the sections."""
+    files = [Path(path) for flag, path in pairwise(sys.argv) if flag == "--params-file"]
+    return {
+        name
+        for file in files
+        for document in yaml.load_all(file.read_bytes(), yaml.BaseLoader)
+        for pattern, section in document.items()
+        if pattern.rpartition("/")[2] in node_names
+        for name in section.get("ros__parameters", ())
+    }
 
 
 def parameter_name(spec: Field[Any]) -> str:
@@ -82,10 +124,9 @@ def _read(spec: Field[Any], value: Any) -> Any:
     kind: Any = type(spec.default)
     if spec.default is None:
         return _read_list(name, value, bool(spec.metadata.get("angle")))
-    if kind is float and type(value) is int:
-        value = float(value)
-    if type(value) is not kind:
+    if not _same_kind(value, spec.default):
         raise InputError(f"the parameter {name} must be {NOUNS[kind]}, not {value!r}")
+    value = kind(value)
     if (bounds := parameter_range(spec)) and not bounds[0] <= value <= bounds[1]:
         raise InputError(f"the parameter {name} must be from {bounds[0]:g} to {bounds[1]:g}, not {value!r}")
     if value not in spec.metadata.get("choices", [value]):
