@@ -1,7 +1,9 @@
 """The camera node: after each move it takes one fresh frame, and cuts the object's window from it."""
 
+import re
 import time
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -33,15 +35,24 @@ SAMPLE_ROWS = 36
 class CameraParameters:
     topic: str = setting("image_raw", "The Image or CompressedImage topic")
     video: str = setting("", "A video device, such as /dev/video0, or a video file, to read in place of the topic")
+    video_size: str = setting("", "The size that the device must give, such as 1920x1080; by default, 640x480 or near")
     scene: str = setting("", "A views.csv, or 'toys' for the built-in renderer, to show in place of the topic")
 
     def __post_init__(self) -> None:
         if self.video and self.scene:
             raise InputError("give the camera node a video or a scene, not both")
+        if self.video_size and not (self.video and self.size):
+            raise InputError(f"video_size needs a video, and a value such as 1920x1080; it is {self.video_size!r}")
         try:
             validate_topic_name(self.topic)
         except InvalidTopicNameException:
             raise InputError(f"{self.topic!r} is not a valid topic name") from None
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        """The width and height in `video_size`."""
+        found = re.fullmatch(r"([1-9]\d{0,4})x([1-9]\d{0,4})", self.video_size)
+        return (int(found[1]), int(found[2])) if found else None
 
 
 @dataclass(frozen=True)
@@ -63,7 +74,7 @@ class CameraNode(Follower):
         options = Parameters(self, CameraParameters).value
         self.live = Parameters(self, LiveParameters, live=True)
         self.stage = _open_scene(options.scene) if options.scene else None
-        kind = VideoSource if options.video else TopicSource
+        kind = partial(VideoSource, size=options.size) if options.video else TopicSource
         self.source: Source = kind(self, options.video or options.topic, lambda frame: self.guard(self.on_frame, frame))
         self.views, self.frames = self.publisher(topics.VIEW), self.publisher(topics.FRAME)
         self.ticker = every(self, 0.2, lambda: self.guard(self.tick))

@@ -1,5 +1,6 @@
 """Where frames come from: an image topic, or a video device or file."""
 
+import time
 from collections.abc import Callable
 from difflib import get_close_matches
 from pathlib import Path
@@ -18,6 +19,9 @@ from nextview_ros.process import every
 from nextview_ros.transport import bottleneck
 
 IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+SIDES = (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)
+RETRY = 0.5
+"""Seconds between attempts to open a device that was lost."""
 
 
 class Frame(NamedTuple):
@@ -94,16 +98,17 @@ class TopicSource:
 
 
 class VideoSource:
-    """A device is drained all the time, so that its frames and exposure are current. A file plays during episodes."""
+    """A device is drained all the time, so that its frames and exposure are current. A file plays during episodes.
 
-    def __init__(self, node: Node, name: str, on_frame: Callable[[Frame], object]) -> None:
-        path = Path(name).expanduser()
-        if not path.exists():
-            raise InputError(f"there is no video device or file {path}")
-        self.node, self.name, self.on_frame, self.is_file = node, str(path), on_frame, path.is_file()
-        self.capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_ANY if self.is_file else cv2.CAP_V4L2)
-        if not self.capture.isOpened():
-            raise InputError(f"cannot open the video {path}: it is no video, or is in use, or may not be read")
+    `size` is the width and height that a device must give. One that stops answering is opened again.
+    """
+
+    def __init__(
+        self, node: Node, name: str, on_frame: Callable[[Frame], object], size: tuple[int, int] | None = None
+    ) -> None:
+        self.path, self.size = Path(name).expanduser(), size
+        self.node, self.name, self.on_frame, self.is_file = node, str(self.path), on_frame, self.path.is_file()
+        self.capture, self._problem, self._retry_at = self._connect(), "", 0.0
         rate = self.capture.get(cv2.CAP_PROP_FPS)
         self.timer = every(node, (1 if self.is_file else 0.5) / (rate if rate > 0 else 30), self._grab)
         self.close()
@@ -117,11 +122,34 @@ class VideoSource:
             self.timer.cancel()
 
     def silence(self) -> str:
-        return "the file has ended" if self.is_file else "is the camera still plugged in?"
+        return "the file has ended" if self.is_file else f"is the camera still plugged in? {self._problem}".strip()
+
+    def _connect(self) -> cv2.VideoCapture:
+        if not self.path.exists():
+            raise InputError(f"there is no video device or file {self.path}")
+        capture = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_ANY if self.is_file else cv2.CAP_V4L2)
+        if not capture.isOpened():
+            raise InputError(f"cannot open the video {self.path}: it is no video, or is in use, or may not be read")
+        if self.size:
+            # Over USB 2, large frames come only as MJPG, or else slowly. A device without it keeps its own format.
+            capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+            for side, pixels in zip(SIDES, self.size, strict=True):
+                capture.set(side, pixels)
+            if (got := tuple(round(capture.get(side)) for side in SIDES)) != self.size:
+                capture.release()
+                raise InputError("{} gives {}x{}, not the {}x{} of video_size".format(self.path, *got, *self.size))
+        return capture
 
     def _grab(self) -> None:
         if self.capture.grab():
             self.on_frame(Frame(Header(stamp=self.node.get_clock().now().to_msg(), frame_id="camera"), self._read))
+        elif not self.is_file and time.monotonic() > self._retry_at:
+            self.capture.release()  # While it is held, Linux gives the camera another number when it comes back.
+            self._retry_at = time.monotonic() + RETRY
+            try:
+                self.capture, self._problem = self._connect(), ""
+            except InputError as error:
+                self._problem = f"({error})"
 
     def _read(self) -> Array:
         read, image = self.capture.retrieve()
