@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 import nextview
 
+pytest_plugins = ["skips"]
+
 logging.getLogger("nextview").propagate = True  # for caplog: importing ROS's launch turns it off in every new logger
 settings.register_profile("repeatable", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 settings.load_profile("repeatable")

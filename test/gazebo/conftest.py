@@ -1,15 +1,13 @@
 """These tests run the real Gazebo, headless, on this machine alone."""
 
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from skips import require_ros
 
-if find_spec("nextview_msgs") and find_spec("rclpy"):
-    sys.path.append(str(Path(__file__).parents[1] / "graph"))
-else:
-    collect_ignore_glob = ["test_*.py"]
+require_ros()
+sys.path.append(str(Path(__file__).parents[1] / "graph"))
 
 
 @pytest.fixture(scope="module")

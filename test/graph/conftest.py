@@ -1,18 +1,16 @@
 """These tests run real node processes on the real rclpy, on this machine alone."""
 
 import os
-from importlib.util import find_spec
 
 import pytest
+from skips import require_ros
 
-if find_spec("nextview_msgs") and find_spec("rclpy"):
-    from nextview_ros.launcher import keep_local
+require_ros()
+from nextview_ros.launcher import keep_local  # noqa: E402
 
-    keep_local()
-    # The last two make each of some 200 processes start sooner.
-    os.environ.update(ROS_PYTHON_CHECK_FIELDS="1", OPENBLAS_NUM_THREADS="1", PYTHONDONTWRITEBYTECODE="")
-else:
-    collect_ignore_glob = ["test_*.py"]
+keep_local()
+# The last two make each of some 200 processes start sooner.
+os.environ.update(ROS_PYTHON_CHECK_FIELDS="1", OPENBLAS_NUM_THREADS="1", PYTHONDONTWRITEBYTECODE="")
 
 
 @pytest.fixture
