@@ -10,18 +10,19 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, Self
 
 import rclpy
 from nextview_msgs.action import Recognize, Teach
-from nextview_msgs.msg import Error, Heartbeat
+from nextview_msgs.msg import Error
 from rclpy.action import ActionClient
 from rclpy.context import Context
 
 from nextview.belief import Estimate
 from nextview.wire import read_estimate
-from nextview_ros import topics
 from nextview_ros.messages import fill
+from nextview_ros.presence import Presence
 from nextview_ros.process import Spinner
 
 Feedback = Callable[[Any], object] | None
@@ -40,6 +41,8 @@ class Client:
 
     It waits `connect_timeout` seconds for a planner to appear, and gives a goal up after `peer_timeout` seconds with
     no heartbeat. Ctrl-C, or setting `stop`, cancels a goal. `node` is spinning, and is free for the caller's own use.
+
+    A goal lives only while its client does: the planner keeps asking whether it is still wanted.
     """
 
     def __init__(
@@ -57,8 +60,7 @@ class Client:
         self._actions: dict[Any, ActionClient] = {
             kind: ActionClient(self.node, kind, kind.__name__.lower()) for kind in (Recognize, Teach)
         }
-        self._planner, self._heard = "", -math.inf
-        self.node.create_subscription(Heartbeat, topics.HEARTBEAT.name, self._on_heartbeat, topics.HEARTBEAT.qos)
+        self._presence = Presence(self.node, self.stop)
         self._spinner = Spinner(self.node)
 
     def recognize(self, on_step: Feedback = None, **goal: Any) -> Estimate:
@@ -84,20 +86,22 @@ class Client:
         if centre is not None:
             goal["centre"] = {"header": {"frame_id": frame}, "point": dict(zip("xyz", centre, strict=True))}
         self.connect(action)
-        planner = self._planner
+        planner, sender = self._presence.planner, self._presence.want()
         relay = on_feedback and (lambda message: on_feedback(message.feedback))
-        sent = self.request(self._actions[action].send_goal_async, fill(action.Goal(), goal), relay)
-        handle = self.wait(sent, planner, timeout=self.connect_timeout)
-        if not handle.accepted:
-            raise GoalFailed(Error.BAD_GOAL, "the planner is busy with another goal")
-        return Goal(self, handle, planner)
+        try:
+            sent = self.request(self._actions[action].send_goal_async, fill(action.Goal(), goal, sender=sender), relay)
+            handle = self.wait(sent, planner, _give_up, self.connect_timeout)
+            if not handle.accepted:
+                raise GoalFailed(Error.BAD_GOAL, "the planner is busy with another goal")
+            return Goal(self, handle, planner, partial(self._presence.withdraw, sender))
+        except BaseException:
+            self._presence.withdraw(sender)
+            raise
 
     def connect(self, action: Any = Recognize) -> None:
         """Wait for a living planner."""
         deadline = time.monotonic() + self.connect_timeout
-        while self.stop.is_set() or not (
-            self._actions[action].server_is_ready() and time.monotonic() - self._heard < 1
-        ):
+        while self.stop.is_set() or not (self._actions[action].server_is_ready() and self._presence.silence < 1):
             if self.stop.is_set():
                 raise GoalFailed(Error.CANCELED, "canceled before the goal was sent")
             if time.monotonic() > deadline:
@@ -127,7 +131,7 @@ class Client:
         done, deadline = threading.Event(), time.monotonic() + timeout
         future.add_done_callback(lambda _: done.set())
         while not done.wait(0.05) and not future.done():
-            if self._planner != planner or time.monotonic() - self._heard > self.peer_timeout:
+            if self._presence.planner != planner or self._presence.silence > self.peer_timeout:
                 raise GoalFailed(Error.PEER, "the planner was lost: it died, restarted or is out of reach")
             if time.monotonic() > deadline:
                 raise GoalFailed(Error.PEER, f"the planner did not answer the goal within {timeout:g} s")
@@ -136,6 +140,8 @@ class Client:
         return future.result()
 
     def close(self) -> None:
+        """Withdraw any goal that still runs, and leave ROS."""
+        self._presence.close()
         self._spinner.finish()
         self._context.try_shutdown()
 
@@ -145,15 +151,17 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _on_heartbeat(self, heartbeat: Heartbeat) -> None:
-        self._planner, self._heard = heartbeat.instance, time.monotonic()
+
+def _give_up() -> None:
+    raise GoalFailed(Error.CANCELED, "the goal was canceled")
 
 
 class Goal:
     """A goal that the planner has accepted."""
 
-    def __init__(self, client: Client, handle: Any, planner: str) -> None:
+    def __init__(self, client: Client, handle: Any, planner: str, withdraw: Callable[[], None]) -> None:
         self._client, self._handle, self._planner, self._canceled = client, handle, planner, False
+        self._withdraw = withdraw
         self._result = client.request(handle.get_result_async)
 
     def cancel(self) -> None:
@@ -161,6 +169,7 @@ class Goal:
         if not self._canceled:
             self._canceled = True
             self._client.request(self._handle.cancel_goal_async)
+            self._withdraw()
 
     def result(self) -> Any:
         """Wait for the action's result, or raise GoalFailed."""
@@ -170,6 +179,8 @@ class Goal:
             self.cancel()
             self._client.wait(self._result, self._planner)
             raise
+        finally:
+            self._withdraw()
         if response.result.error.code:
             raise GoalFailed(response.result.error.code, response.result.error.message)
         return response.result

@@ -19,6 +19,7 @@ from nextview.settings import setting
 from nextview_ros import topics
 from nextview_ros.parameters import Parameters
 from nextview_ros.process import every
+from nextview_ros.simtime import SimTime
 from nextview_ros.topics import Topic
 
 BEAT = 0.25
@@ -54,6 +55,7 @@ class GraphNode(Node):
     def __init__(self, role: str) -> None:
         super().__init__(role)
         self.role, self.instance = role, uuid.uuid4().hex[:12]
+        self.sim_time = SimTime(self)
         self.episode, self.running, self.error = Episode(), False, Error()
         self._reports = {"state": (DiagnosticStatus.OK, "ready")}
         self._heartbeats = self.publisher(self.heartbeat_topic)
@@ -119,8 +121,8 @@ class _Feed:
 class Follower(GraphNode):
     """A node that serves the planner's episodes. Subclasses fill in `on_start` and `on_stop`, and `follow` topics.
 
-    An `active` node works the hardware: it acts only while the episode runs and the planner's heartbeat comes. The
-    others answer every message of the latest episode, which is what a replay needs.
+    An `active` node works the hardware: it acts only while the episode runs and the planner's heartbeat comes, and
+    follows /clock for that long. The others answer every message of the latest episode, which is what a replay needs.
     """
 
     error_code = Error.INTERNAL
@@ -182,6 +184,7 @@ class Follower(GraphNode):
         self.episode, self.running = episode, True
         self.report("state", "ready")
         if self._active:
+            self.sim_time.follow()
             self._watchdog.reset()
         self.guard(self.on_start)
         for feed in self._feeds:
@@ -202,6 +205,7 @@ class Follower(GraphNode):
             self.on_stop()
             if self._active:
                 self._watchdog.cancel()
+                self.sim_time.rest()
 
     def _on_heartbeat(self, heartbeat: Heartbeat) -> None:
         if heartbeat.episode == self.episode.id:

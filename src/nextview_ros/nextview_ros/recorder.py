@@ -16,6 +16,7 @@ from nextview.settings import setting
 from nextview_ros import topics
 from nextview_ros.parameters import Parameters
 from nextview_ros.process import every, run
+from nextview_ros.simtime import SimTime
 
 if TYPE_CHECKING:
     from nextview.bags.writer import Recording
@@ -62,6 +63,7 @@ class RecorderNode(Node):
 
     def __init__(self, optional: bool = False) -> None:
         super().__init__("recorder")
+        SimTime(self)  # Never followed: a bag's times are the wall clock's.
         self._recording: Recording | None = None
         name = Parameters(self, RecorderOptions).value.bag
         if optional and not (Parameters(self, RecordOption).value.record or name):

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from nextview_msgs.msg import Belief, Episode, Heartbeat, MotionResult, Observation, View, ViewAction
+from nextview_msgs.msg import Belief, Episode, Heartbeat, Lease, MotionResult, Observation, View, ViewAction
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 
@@ -31,3 +31,5 @@ HEARTBEAT = Topic("heartbeat", Heartbeat, _BEATS)
 """The planner's."""
 STATUS = Topic("status", Heartbeat, _BEATS)
 """The other nodes' heartbeats."""
+LEASE_QUERY = Topic("lease_query", Lease, _BEATS)
+LEASE_ANSWER = Topic("lease_answer", Lease, _BEATS)

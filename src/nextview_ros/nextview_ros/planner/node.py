@@ -2,14 +2,16 @@
 
 import copy
 import itertools
+import math
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from nextview_msgs.action import Recognize, Teach
-from nextview_msgs.msg import Belief, Episode, Error, Heartbeat
+from nextview_msgs.msg import Belief, Episode, Error, Heartbeat, Lease
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.task import Future
 
@@ -20,6 +22,7 @@ from nextview_ros.messages import seconds
 from nextview_ros.models import ModelFile, ModelParameters
 from nextview_ros.node import BEAT, Fault, GraphNode, Liveness, as_error
 from nextview_ros.parameters import Parameters
+from nextview_ros.planner.lease import RENEW, GoalLease
 from nextview_ros.planner.peers import Peers
 from nextview_ros.planner.recognizing import recognize
 from nextview_ros.planner.run import Run
@@ -54,6 +57,11 @@ class PlannerNode(GraphNode):
         self.subscribe(topics.STATUS, self._on_status)
         self.subscribe(topics.MOTION_RESULT, self._deliver)
         self.subscribe(topics.BELIEF, self._on_belief)
+        self._queries = self.publisher(topics.LEASE_QUERY)
+        self.subscribe(topics.LEASE_ANSWER, self._on_answer)
+        self._renewer = every(self, RENEW, self._renew)
+        self._renewer.cancel()
+        self._ticked, self._woke = time.monotonic(), -math.inf
         every(self, BEAT, self._tick)
         self._servers = [self._server(Recognize, recognize), self._server(Teach, teach)]
         self.announce(Episode(), Episode.IDLE)
@@ -78,15 +86,40 @@ class PlannerNode(GraphNode):
         }
         return ActionServer(self, action, action.__name__.lower(), execute, result_timeout=10, **callbacks)
 
-    def _on_goal(self, _: Any) -> GoalResponse:
+    def _on_goal(self, goal: Any) -> GoalResponse:
         if self.run is not None or self._closed.is_set():
             self.get_logger().warning("rejected a goal: another is being served")
             return GoalResponse.REJECT
+        self._note_stall()
+        if not goal.sender and time.monotonic() - self._woke < self.peers.timeout:
+            self.get_logger().warning("rejected a goal that may have waited while the planner stalled: send it again")
+            return GoalResponse.REJECT
+        self.sim_time.follow()
         return GoalResponse.ACCEPT
 
+    def _note_stall(self) -> None:
+        """A goal has no stamp, so with no sender to ask, only the planner's own absence shows that it may be stale."""
+        now = time.monotonic()
+        if now - self._ticked > self.peers.timeout:
+            self._woke = now
+        self._ticked = now
+
     def _on_accepted(self, handle: Any) -> None:
-        self.run, self._time = Run(self, f"{self.instance}-{next(self._numbers)}"), seconds(self.header())
+        lease = GoalLease(handle.request.sender, self.peers.timeout)
+        self.run, self._time = Run(self, f"{self.instance}-{next(self._numbers)}", lease), seconds(self.header())
+        if lease.sender:
+            self._renewer.reset()
+            self._renew()
         handle.execute()
+
+    def _renew(self) -> None:
+        if self.run is not None:
+            self._deliver(self.run.lease.fault())
+            self._queries.publish(self.run.lease.query())
+
+    def _on_answer(self, answer: Lease) -> None:
+        if self.run is not None:
+            self._deliver(self.run.lease.hear(answer))
 
     def _on_cancel(self, _: Any) -> CancelResponse:
         self._deliver(Fault(Error.CANCELED, "the goal was canceled"))
@@ -101,12 +134,16 @@ class PlannerNode(GraphNode):
         if frames is not None:
             self.destroy_subscription(frames)
         self.run = None
+        self._renewer.cancel()
+        self.sim_time.rest()
         if result.error.code in (Error.NONE, Error.CANCELED):
             self.report("state", "ready")
-            (handle.canceled if result.error.code else handle.succeed)()
         else:
             self.report("state", result.error.message, DiagnosticStatus.ERROR)
-            handle.abort()
+        if result.error.code == Error.CANCELED and handle.is_cancel_requested:
+            handle.canceled()
+        else:
+            (handle.abort if result.error.code else handle.succeed)()
         return result
 
     def _work(self, job: Job, run: Run, handle: Any, result: Any, done: Future) -> None:
@@ -133,6 +170,7 @@ class PlannerNode(GraphNode):
             self._deliver(self.peers.fault(self.run.id, self.run.members))
 
     def _tick(self) -> None:
+        self._note_stall()
         self.peers.tick()
         if self.run is not None:
             self._deliver(self.peers.fault(self.run.id, self.run.members))

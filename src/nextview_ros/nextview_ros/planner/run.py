@@ -12,12 +12,15 @@ from nextview_msgs.msg import Episode, Error, MotionResult, ViewAction
 from nextview.geometry import Move
 from nextview_ros.messages import fill
 from nextview_ros.node import Fault
+from nextview_ros.planner.lease import GoalLease
 
 if TYPE_CHECKING:
     from nextview_ros.planner.node import PlannerNode
 
 MUSTER = 30.0
 """Seconds that a goal waits for nodes that have not been heard yet."""
+POLL = 0.01
+"""Seconds between looks at a peer that is waited for."""
 HEAD_START = 0.02
 """The most seconds for which the node's thread stands back while the goal's thread answers a belief."""
 
@@ -25,8 +28,8 @@ HEAD_START = 0.02
 class Run:
     """The node's callbacks put messages and faults in `inbox`; the goal's thread takes them out."""
 
-    def __init__(self, node: "PlannerNode", episode_id: str) -> None:
-        self.node, self.id, self.step = node, episode_id, -1
+    def __init__(self, node: "PlannerNode", episode_id: str, lease: GoalLease) -> None:
+        self.node, self.id, self.lease, self.step = node, episode_id, lease, -1
         self.inbox: SimpleQueue[Any] = SimpleQueue()
         self.episode = Episode(id=episode_id)
         self.members: dict[str, str] = {}
@@ -47,13 +50,20 @@ class Run:
                 missing = " or the ".join(role for role in roles if role not in members)
                 where = self.node.get_namespace()
                 raise Fault(Error.PEER, f"no heartbeat from the {missing} node: does it run, in the namespace {where}?")
-            self._next(time.monotonic() + 0.05)
+            self._next(time.monotonic() + POLL)
+        self.check()
         self.members = members
         fill(self.episode, fields, mover=members["motion"])
         self.node.announce(self.episode, Episode.RUNNING)
 
+    def check(self) -> None:
+        """Raise the cancel or fault that has come, if any. Returns only once the goal's sender is known to want it."""
+        while not self.lease.held:
+            self._next(time.monotonic() + POLL)
+        self._next(0.0)
+
     def command(self, move: Move) -> None:
-        self._next(0.0)  # A cancel or a fault that came during planning comes before any motion.
+        self.check()
         self.step += 1
         action = fill(ViewAction(), move._asdict(), header=self.node.header(), episode=self.id, step=self.step)
         self.node.actions.publish(action)
