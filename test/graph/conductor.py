@@ -47,7 +47,8 @@ class Watched(Graph):
         self.results = self.listen(topics.MOTION_RESULT)
         if rig.joints:
             self.states = self.listen(rig.joint_states_topic, JointState)
-            self.commands = self.listen(rig.command_topic, COMMAND_TYPES[rig.command])
+            self.controller = rig.joints[0].controller
+            self.commands = self.listen(self.controller.topic, COMMAND_TYPES[self.controller.kind])
         if rig.base:
             self.odometry = self.listen(rig.base.odometry_topic, Odometry)
             self.twists = self.listen(rig.base.velocity_topic, TwistStamped if rig.base.stamped else Twist)
@@ -59,8 +60,8 @@ class Watched(Graph):
         return np.array([position for name, position in pairs if name == joint])
 
     def setpoints(self):
-        read = {"trajectory": lambda m: m.points[0].positions, "array": lambda m: m.data}
-        return np.array([read.get(self.rig.command, lambda m: m.position)(m) for m in list(self.commands)])
+        read = {"trajectory": lambda m: m.points[-1].positions, "array": lambda m: m.data}
+        return np.array([read.get(self.controller.kind, lambda m: m.position)(m) for m in list(self.commands)])
 
     def places(self):
         """The base's track, from the object's centre."""

@@ -36,6 +36,12 @@ def test_the_manuals_examples_load_and_it_names_every_key(read):
     assert not [key for keys in [*KEYS.values(), BASE_KEYS] for key in keys if f"`{key}`" not in MANUAL]
 
 
+def test_an_axis_may_have_a_controller_of_its_own(read):
+    assert read(BASE).controllers == {("trajectory", "joint_trajectory"): [0, 1, 2]}
+    split = read(BASE.replace("{joint: lift,", "{joint: lift, command: array, command_topic: torso/commands,"))
+    assert split.controllers == {("trajectory", "joint_trajectory"): [0, 1], ("array", "torso/commands"): [2]}
+
+
 @pytest.mark.parametrize(
     ("old", "new", "encoding"),
     [
@@ -67,6 +73,8 @@ def test_other_spellings_give_the_same_rig(read, old, new, encoding):
         ("[-20, 60]", "[60, -20]", "lower value first"),
         ("limits_deg: [-20", "limits: [-20", "did you mean limits_deg"),
         ("head_pan,", "head_pan, continuous: true,", "continuous joint has no limits"),
+        ("{joint: lift,", "{joint: lift, command: array,", "needs a command_topic of its own"),
+        ("command_topic: joint_trajectory\n", "", "command_topic is missing"),
         ("head_tilt", "head_pan", "same joint"),
         ("radius: 1.0", "radius: 0.75", "must exceed safety_distance"),
         ("radius: 1.0", "radius: [1, 2]", "keeps one radius"),

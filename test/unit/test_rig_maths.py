@@ -14,9 +14,10 @@ from nextview.errors import InputError
 from nextview.geometry import direction, wrap
 from nextview.rigs import arcs, hand
 from nextview.rigs.arrival import Progress, Settling
-from nextview.rigs.joints import LEAD, Joint, Readings, Servo, described
+from nextview.rigs.joints import Controller, Joint, Readings, described
 from nextview.rigs.poses import Viewpoint, camera_pose, viewpoint, yaw_of
 from nextview.rigs.scans import Scan
+from nextview.rigs.servo import NUDGE, Servo
 from nextview.rigs.twins import FOCAL, CameraTwin
 from nextview.simulation import ViewBank
 from nextview.views import View
@@ -48,18 +49,19 @@ def test_yaw_ignores_pitch_roll_and_the_quaternions_length(yaw, pitch, roll):
 @quick
 @given(st.lists(st.tuples(angles, st.floats(0, 0.1)), max_size=60), st.floats(-1.1, 2.1), st.booleans())
 def test_setpoints_keep_to_limits_and_speed_and_near_a_stuck_joint(steps, start, stuck):
-    servo = Servo([PAN], np.array([start]))
-    position = first = servo.setpoints
+    readings, now = Readings([PAN]), 0.0
+    readings.hear(now, ["pan"], first := np.clip([start], *PAN.limits))
+    servo = Servo(readings)
     for target, dt in steps:
-        before = servo.setpoints
-        after = servo.step(np.array([target]), position, dt)
+        before, (begin, after, duration) = servo.segment.end, servo.step(np.array([target]), dt)
         assert -1 <= after[0] <= 2 and abs(after - before) <= PAN.speed * dt + 1e-12
-        assert not stuck or abs(after - first) <= LEAD * PAN.speed + PAN.tolerance + 1e-12
-        position = first if stuck else after
+        assert abs(after - begin) <= PAN.speed * duration + 1e-12
+        assert not stuck or abs(after - first) <= NUDGE * PAN.speed + 1e-12
+        readings.hear(now := now + dt, ["pan"], first if stuck else after)
 
 
 def test_readings_are_merged_by_name_and_skip_what_is_no_reading():
-    readings = Readings([PAN, TABLE], error_value=-1.0)
+    readings = Readings([replace(PAN, controller=Controller("joint_state", "ptu/cmd")), TABLE])
     readings.hear(1.0, ["wheel", "table"], [9.0, 3.0])
     readings.hear(2.0, ["table", "pan"], [-3.0, 0.5])
     readings.hear(3.0, ["pan", "table"], [-1.0, math.nan])

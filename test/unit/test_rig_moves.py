@@ -33,11 +33,13 @@ class Bench:
         self.rig, self.twin = rig, twins.Twin(rig, np.random.default_rng(0))
         self.pilot = Pilot(rig, Reach(band, sector, rule))
         self.now, self.sent, self.poses, self.misses, self.mute = 0.0, [], [], [], set()
-        self.queue = [Command()] * delay
+        self.queue, self.track = [Command()] * delay, []
 
-    def tick(self):
-        self.now += TICK
-        self.twin.advance(TICK)
+    def tick(self, seconds=TICK):
+        self.now += seconds
+        for _ in range(round(seconds / twins.CYCLE)):
+            self.twin.advance(twins.CYCLE)
+            self.track += [self.twin.joints.positions] if self.twin.joints else []
         self.hear(self.pilot.driver, self.twin)
         outcome = self.pilot.step(self.now)
         self.send(Command() if isinstance(outcome, Arrival) else outcome)
@@ -63,7 +65,13 @@ class Bench:
         self.queue.append(command)
         command = self.queue.pop(0)
         if command.joints is not None:
-            self.twin.joints.command(command.joints)
+            start, end, duration = command.joints
+            for controller, indices in self.rig.controllers.items():
+                if controller.kind == "trajectory":
+                    self.twin.joints.follow(indices, [0, duration], [start[indices], end[indices]])
+                else:
+                    speeds = [self.rig.joints[index].speed for index in indices if controller.kind == "joint_state"]
+                    self.twin.joints.command(indices, end[indices], speeds)
         if command.velocity:
             self.twin.base.command(*command.velocity)
 
@@ -78,11 +86,16 @@ class Bench:
     def radii(self):
         return np.hypot(*(np.array(self.poses)[:, :2] - self.rig.centre[:2]).T)
 
+    @property
+    def paces(self):
+        """Each joint's true velocity in each cycle of its controller, as a share of its `speed`: (cycles, joints)."""
+        return np.diff(self.track, axis=0) / twins.CYCLE / [joint.speed for joint in self.rig.joints]
+
     def gap(self, x, y, radius):
         return np.hypot(*(np.array(self.poses)[:, :2] - (x, y)).T).min() - radius
 
     def check_limits(self):
-        positions = np.array([command.joints for command in self.sent if command.joints is not None])
+        positions = np.array([command.joints.end for command in self.sent if command.joints is not None])
         for joint, column in zip(self.rig.joints, positions.T, strict=len(positions) > 0):
             assert joint.limits[0] <= column.min() and column.max() <= joint.limits[1]
             assert np.abs(np.diff(column)).max(initial=0) <= joint.speed * TICK + joint.tolerance
@@ -186,8 +199,84 @@ def test_a_stuck_joint_fails_in_bounded_time_and_is_not_forced():
     bench.twin.joints.stuck = "pan"
     with pytest.raises(RigError, match="'pan' is stuck"):
         bench.go(3.0, 0.2, ticks=round(6 / TICK))
-    assert max(command.joints[0] for command in bench.sent if command.joints is not None) < radians(17)
-    assert bench.pilot.driver.halt(bench.now).joints == pytest.approx([0, 0.2], abs=0.01)
+    assert max(command.joints.end[0] for command in bench.sent if command.joints is not None) < radians(1.5)
+    assert bench.pilot.driver.halt(bench.now).joints.end == pytest.approx([0, 0.2], abs=0.01)
+
+
+def lagging(lag, delay=1, name="gantry"):
+    bench = Bench(shipped(name), delay=delay)
+    bench.twin.joints.lag = lag
+    bench.go()
+    return bench
+
+
+def assert_smooth(bench):
+    assert bench.paces.min() > -0.02 and bench.paces.max() < 1.1
+
+
+def test_the_mock_controller_starts_a_trajectory_from_the_measured_position_as_the_real_one_does():
+    joints = twins.JointsTwin(shipped("turntable"), np.random.default_rng(0))
+    joints.command([0], [1.0])
+    joints.advance(0.02)
+    here = joints.positions[0]
+    joints.follow([0], [10.0], [[1.0]])
+    joints.advance(1.0)
+    assert here == pytest.approx(1 - math.exp(-0.02 / joints.lag))
+    assert joints.positions[0] == pytest.approx(here + 0.1 * (1 - here), abs=0.005)
+
+
+@pytest.mark.parametrize("lag", [0.05, 0.1, 0.3])
+@pytest.mark.parametrize("delay", [0, 2])
+def test_a_lagging_servo_reaches_its_speed_and_neither_passes_it_nor_reverses(lag, delay):
+    bench = lagging(lag, delay)
+    assert bench.go(2.0, 0.7).move == pytest.approx((2.0, 0.7), abs=radians(1))
+    assert_smooth(bench)
+    assert bench.paces.max() > 0.98 and bench.now < 2.0 / radians(30) + 1.2 + 5 * lag
+
+
+def test_late_ticks_do_not_make_a_servo_hurry():
+    bench, rng = lagging(0.05, delay=0), np.random.default_rng(0)
+    bench.pilot.ask(Move(2.0, 0.7))
+    assert any(isinstance(bench.tick(rng.choice([0.01, 0.04, 0.1, 0.3])), Arrival) for _ in range(300))
+    assert_smooth(bench)
+
+
+@pytest.mark.parametrize("lag", [0.05, 0.1])
+@pytest.mark.parametrize(("after", "ticks"), [(0, 3), (0, 50), (30, 17), (30, 100)])
+def test_a_stuck_joint_that_comes_free_does_not_leap(lag, after, ticks):
+    bench = lagging(lag)
+    bench.go(2.0, 0.7, ticks=after)
+    bench.twin.joints.stuck = "pan"
+    bench.run(ticks)
+    bench.twin.joints.stuck = ""
+    assert bench.run().move == pytest.approx((2.0, 0.7), abs=radians(1))
+    assert_smooth(bench)
+
+
+@pytest.mark.parametrize("lag", [0.05, 0.1])
+def test_a_halt_stops_a_joint_without_sending_it_back(lag):
+    bench = lagging(lag)
+    bench.go(2.0, 1.2, ticks=30)
+    here = bench.twin.joints.positions
+    bench.pilot.step = bench.pilot.driver.halt
+    bench.run(30)
+    assert_smooth(bench)
+    assert np.abs(bench.paces[-1]).max() < 0.001 and (bench.twin.joints.positions - here < radians(7)).all()
+
+
+@pytest.mark.parametrize("repeated", [False, True], ids=["seldom sent", "seldom measured"])
+def test_three_readings_a_second_are_enough(repeated):
+    bench = lagging(0.1)
+    read, latest = bench.twin.joints.read, None
+    bench.twin.joints.read = lambda: latest
+    bench.pilot.ask(Move(1.0, 0.0))
+    for tick in range(300):
+        latest = latest if tick % 8 else read()
+        bench.mute = {"joints"} if tick % 8 and not repeated else set()
+        if isinstance(arrival := bench.tick(), Arrival):
+            break
+    assert arrival.move.azimuth == pytest.approx(1.0, abs=radians(1))
+    assert_smooth(bench)
 
 
 def test_a_joint_that_keeps_swinging_never_arrives():

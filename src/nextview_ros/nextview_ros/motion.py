@@ -21,6 +21,7 @@ from nextview_ros.messages import fill
 from nextview_ros.node import Follower, Liveness
 from nextview_ros.parameters import Parameters
 from nextview_ros.process import every, run
+from nextview_ros.rigs.controllers import WrongJoints
 from nextview_ros.rigs.hardware import Hardware
 from nextview_ros.rigs.link import Feed
 from nextview_ros.rigs.mover import place_of
@@ -109,8 +110,8 @@ class MotionNode(Follower):
         """Make the episode's pilot, as soon as the rig's peers are there."""
         try:
             rig = self._hardware.ready_rig()
-        except RigError:
-            if self._waited > self._rig.timeout:
+        except RigError as error:
+            if self._waited > self._rig.timeout or isinstance(error, WrongJoints):
                 raise
             return
         settings, centre = read_settings(self.episode), self.episode.centre

@@ -33,13 +33,15 @@ def every(node: Node, seconds: float, callback: Callable[[], Any]) -> Timer:
 
 
 class Spinner(threading.Thread):
-    """Spins one node. If a callback raises, `stop` is set, and the node is still closed."""
+    """Spins one node, and its `companions` if it has any. If a callback raises, `stop` is set, and it spins on."""
 
     def __init__(self, node: Node, stop: threading.Event | None = None) -> None:
         super().__init__(name=node.get_name(), daemon=True)
         self.node, self.stop, self.status, self.spinning = node, stop or threading.Event(), 0, True
         self.executor = SingleThreadedExecutor(context=node.context)
-        self.executor.add_node(node)
+        self._nodes = [node, *getattr(node, "companions", ())]
+        for each in self._nodes:
+            self.executor.add_node(each)
         self.start()
 
     def run(self) -> None:
@@ -59,7 +61,8 @@ class Spinner(threading.Thread):
         self.executor.create_task(lambda: None)  # wake() alone does not make spin_once return.
         self.join()
         self.executor.shutdown()
-        self.node.destroy_node()
+        for each in self._nodes:
+            each.destroy_node()
 
 
 @contextmanager

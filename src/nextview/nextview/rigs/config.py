@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
-from nextview.rigs.joints import Joint
+from nextview.rigs.joints import Controller, Joint
 from nextview.rigs.sections import REQUIRED, Section, read_yaml
 
 Interval = tuple[float, float]
@@ -63,8 +63,6 @@ class Rig:
 
     kind: str
     joints: tuple[Joint, ...] = ()
-    command: str = ""
-    command_topic: str = ""
     joint_states_topic: str = ""
     band: Interval | None = None
     sector: Interval | None = None
@@ -74,6 +72,12 @@ class Rig:
     measured: bool = True
     settle: float = 0.0
     timeout: float = 5.0
+
+    @property
+    def controllers(self) -> dict[Controller, list[int]]:
+        """The indices of the joints that each controller moves."""
+        each = [joint.controller for joint in self.joints]
+        return {controller: [index for index, its in enumerate(each) if its == controller] for controller in each}
 
 
 def load_rig(path: str | PathLike[str]) -> Rig:
@@ -93,8 +97,6 @@ def load_rig(path: str | PathLike[str]) -> Rig:
     rig = replace(
         rig,
         joints=_joints(top, kind),
-        command=top.choice("command", ["trajectory", "array", "joint_state"]),
-        command_topic=_topic(top, "command_topic"),
         joint_states_topic=_topic(top, "joint_states_topic", "joint_states"),
         settle=top.positive("settle", 0.2),
         timeout=top.positive("timeout", rig.timeout),
@@ -129,13 +131,17 @@ def _joints(top: Section, kind: str) -> tuple[Joint, ...]:
         joints.append(_joint(top, "lift", LIFT_TOLERANCE))
     if len({joint.name for joint in joints}) < len(joints):
         raise top.error("two axes name the same joint", "tilt")
+    controllers = {joint.controller for joint in joints}
+    if len({controller.topic for controller in controllers}) < len(controllers):
+        raise top.error("an axis with another kind of command needs a command_topic of its own", "command")
     return tuple(joints)
 
 
 def _joint(top: Section, axis: str, tolerance: float) -> Joint:
     linear = axis == "lift"
     limits, speed, offset = (key if linear else f"{key}_deg" for key in ("limits", "speed", "offset"))
-    section = top.section(axis, ["joint", limits, speed, offset, "sign", *(["continuous"] if axis == "pan" else [])])
+    keys = ["joint", limits, speed, offset, "sign", "command", "command_topic"]
+    section = top.section(axis, [*keys, "continuous"] if axis == "pan" else keys)
     bounds = section.interval(limits) if limits in section else None
     if section.flag("continuous"):
         if bounds:
@@ -149,6 +155,10 @@ def _joint(top: Section, axis: str, tolerance: float) -> Joint:
         float(section.choice("sign", ["1", "+1", "-1", "1.0", "-1.0"], "1")),
         section.numbers(offset, [1], [0])[0],
         linear,
+        Controller(
+            (section if "command" in section else top).choice("command", ["trajectory", "array", "joint_state"]),
+            _topic(section if "command_topic" in section else top, "command_topic"),
+        ),
     )
 
 

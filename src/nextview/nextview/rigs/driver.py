@@ -7,6 +7,7 @@ from typing import NamedTuple
 from nextview.geometry import Array
 from nextview.rigs.config import Interval, Rig
 from nextview.rigs.poses import Viewpoint
+from nextview.rigs.servo import Segment
 
 STALE = 0.5
 """Seconds after which a reading is too old to move on."""
@@ -23,8 +24,8 @@ class RigError(Exception):
 class Command(NamedTuple):
     """What to send now; by default, nothing."""
 
-    joints: Array | None = None
-    """Positions, in the order of the rig's joints."""
+    joints: Segment | None = None
+    """Setpoints, in the order of the rig's joints."""
     velocity: tuple[float, float] | None = None
     """A base's speed forward and rate of turn."""
     goal: tuple[Array, Array] | None = None

@@ -34,7 +34,7 @@ class GantryDriver(JointedDriver):
         self._goal = self._targets([pan_sense(self.rig) * target.pan, target.elevation])
 
     def step(self, now: float, dt: float) -> Command | None:
-        setpoints = self._drive(self._goal, dt)
+        setpoints = self._drive(self._goal, now, dt)
         if self._settled(self._goal) and setpoints is None:
             self._driven = False
             return None

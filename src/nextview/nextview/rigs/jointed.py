@@ -8,10 +8,9 @@ from nextview.geometry import Array
 from nextview.rigs.arrival import Progress, Settling
 from nextview.rigs.config import Rig
 from nextview.rigs.driver import STALE, Command, Driver, RigError
-from nextview.rigs.joints import Readings, Servo
+from nextview.rigs.joints import Readings
+from nextview.rigs.servo import Segment, Servo
 
-LINK_ERROR = -1.0
-"""The position that flir_ptu, the driver that takes JointState commands, reports when it cannot read one."""
 OVERRUN = 5
 """A joint found more than this many tolerances outside its limits has the wrong limits, and is not moved."""
 
@@ -21,9 +20,9 @@ class JointedDriver(Driver):
 
     def __init__(self, rig: Rig, centre: Sequence[float] | None = None) -> None:
         super().__init__(rig, centre)
-        self.readings = Readings(rig.joints, LINK_ERROR if rig.command == "joint_state" else None)
+        self.readings = Readings(rig.joints)
         self._servo: Servo
-        self._driven = False
+        self._driven, self._stepped = False, 0.0
 
     def silence(self, now: float) -> RigError | None:
         for joint, time in zip(self.rig.joints, self.readings.times, strict=True):
@@ -46,14 +45,12 @@ class JointedDriver(Driver):
         """Hold the joints where they are or, if that is no longer known, at their last setpoints."""
         if not self._driven:
             return Command()
-        fresh = now - self.readings.times <= STALE
-        held = np.where(fresh, self.readings.positions, self._servo.setpoints)
-        self._servo, self._driven = Servo(self.rig.joints, held), False
-        return Command(joints=self._servo.setpoints)
+        self._driven = False
+        return Command(joints=self._servo.hold(now - self.readings.times <= STALE, max(now - self._stepped, 0.0)))
 
     def _set_out(self, still: Sequence[float] = ()) -> None:
         """Start a move. `still` bounds the wander of whatever else `_settled` is given."""
-        self._servo = Servo(self.rig.joints, self.readings.positions)
+        self._servo = Servo(self.readings)
         self._settling = Settling(self.rig.settle, [*self._servo.tolerances / 2, *still])
         self._progress = Progress(self.rig.timeout)
 
@@ -62,14 +59,14 @@ class JointedDriver(Driver):
         pairs = zip(self.rig.joints, angles, strict=False)
         return self._servo.clamp(np.array([joint.position(angle) for joint, angle in pairs]))
 
-    def _drive(self, targets: Array, dt: float) -> Array | None:
+    def _drive(self, targets: Array, now: float, dt: float) -> Segment | None:
         """The next setpoints, or None if there is nothing new to send."""
         if not self._driven and self._near(targets):
             return None
-        before = self._servo.setpoints
-        after = self._servo.step(targets, self.readings.positions, dt)
-        repeated, self._driven = self._driven and np.abs(after - before).max() < 1e-9, True
-        return None if repeated else after
+        before = self._servo.segment.end
+        segment, self._stepped = self._servo.step(targets, dt), now
+        repeated, self._driven = self._driven and np.ptp([before, *segment[:2]], axis=0).max() < 1e-9, True
+        return None if repeated else segment
 
     def _near(self, targets: Array) -> bool:
         return bool(np.all(np.abs(targets - self.readings.positions) <= self._servo.tolerances))
@@ -88,8 +85,9 @@ class JointedDriver(Driver):
             raise RigError("the rig reached its target but does not come to rest: damp it, or raise tolerance_deg")
         worst = np.argmax(np.abs(targets - self.readings.positions) / self._servo.tolerances)
         joint = self.rig.joints[worst]
+        names = ", ".join(self.rig.joints[index].name for index in self.rig.controllers[joint.controller])
         raise RigError(
             f"joint {joint.name!r} is stuck at {joint.show(self.readings.positions[worst])} on its way to "
             f"{joint.show(targets[worst])}: check that it is free, and that its controller is active and takes "
-            f"{self.rig.command} commands for {', '.join(joint.name for joint in self.rig.joints)}"
+            f"{joint.controller.kind} commands for {names}"
         )

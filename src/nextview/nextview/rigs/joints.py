@@ -1,19 +1,25 @@
-"""Joints: their limits, what their driver reports, and the setpoints that move them."""
+"""Joints: their limits, their controllers, and what their driver reports."""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
 
 from nextview.errors import InputError
-from nextview.geometry import Array, wrap
+from nextview.geometry import wrap
 
-RAMP = 0.25
-"""Seconds in which a setpoint reaches its full speed."""
-LEAD = 0.5
-"""A setpoint runs at most this many seconds ahead of its joint, so a stuck joint is not forced and never leaps."""
+LINK_ERROR = -1.0
+"""The position that flir_ptu, the driver that takes JointState commands, reports when it cannot read one."""
+
+
+class Controller(NamedTuple):
+    """What takes a joint's commands: their `kind` (trajectory, array or joint_state), and their topic."""
+
+    kind: str
+    topic: str
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Joint:
     sign: float = 1.0
     offset: float = 0.0
     linear: bool = False
+    controller: Controller = Controller("", "")  # noqa: RUF009
 
     def angle(self, position: float) -> float:
         """The angle, or height, that a position stands for."""
@@ -72,18 +79,14 @@ def _tighten(joint: Joint, element: ElementTree.Element) -> Joint:
 
 
 class Readings:
-    """The latest position of each joint, merged by name from any number of publishers.
+    """The latest position of each joint, merged by name from any number of publishers."""
 
-    `error_value` is a position that the driver sends in place of a reading.
-    """
-
-    def __init__(self, joints: Sequence[Joint], error_value: float | None = None) -> None:
+    def __init__(self, joints: Sequence[Joint]) -> None:
         self.joints = tuple(joints)
         self.positions = np.zeros(len(joints))
         self.times = np.full(len(joints), -np.inf)
         self.other_names: set[str] = set()
         self._index = {joint.name: index for index, joint in enumerate(joints)}
-        self._error_value = error_value
 
     def hear(self, now: float, names: Iterable[str], positions: Iterable[float]) -> None:
         """Take one message. A continuous joint is followed through whole turns even if its driver wraps it."""
@@ -91,7 +94,9 @@ class Readings:
             index = self._index.get(name)
             if index is None:
                 self.other_names.add(name)
-            elif math.isfinite(position) and position != self._error_value:
+            elif math.isfinite(position) and (
+                position != LINK_ERROR or self.joints[index].controller.kind != "joint_state"
+            ):
                 if self.joints[index].limits == (-math.inf, math.inf) and self.times[index] > -np.inf:
                     position = self.positions[index] + wrap(position - self.positions[index])
                 self.positions[index], self.times[index] = position, now
@@ -100,31 +105,3 @@ class Readings:
     def angles(self) -> list[float]:
         """Each joint's angle on the rig."""
         return [joint.angle(float(position)) for joint, position in zip(self.joints, self.positions, strict=True)]
-
-
-class Servo:
-    """Setpoints that ease towards their targets, within the joints' limits and speeds.
-
-    Only the next small step is ever commanded, so the joints halt by themselves when the commands cease.
-    """
-
-    def __init__(self, joints: Sequence[Joint], positions: Array) -> None:
-        self.low, self.high = np.transpose([joint.limits for joint in joints])
-        self.speeds = np.array([joint.speed for joint in joints])
-        self.tolerances = np.array([joint.tolerance for joint in joints])
-        self.setpoints = self.clamp(positions)
-        self._velocities = np.zeros(len(joints))
-
-    def clamp(self, positions: Array) -> Array:
-        """The nearest positions within the limits."""
-        return np.clip(positions, self.low, self.high)
-
-    def step(self, targets: Array, positions: Array, dt: float) -> Array:
-        """The setpoints `dt` seconds later."""
-        old, gap, acceleration = self.setpoints, self.clamp(targets) - self.setpoints, self.speeds / RAMP
-        wanted = np.sign(gap) * np.minimum(self.speeds, np.sqrt(2 * acceleration * np.abs(gap)))
-        self._velocities += np.clip(wanted - self._velocities, -acceleration * dt, acceleration * dt)
-        new = old + np.clip(self._velocities * dt, np.minimum(gap, 0), np.maximum(gap, 0))
-        lead = LEAD * self.speeds + self.tolerances
-        self.setpoints = self.clamp(np.clip(new, np.minimum(old, positions - lead), np.maximum(old, positions + lead)))
-        return self.setpoints

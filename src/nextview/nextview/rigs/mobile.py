@@ -14,13 +14,12 @@ from nextview.rigs.jointed import JointedDriver
 from nextview.rigs.orbit import Orbit
 from nextview.rigs.poses import Pose2D, Viewpoint, nearest_turn
 from nextview.rigs.scans import Scan
+from nextview.rigs.servo import REACTION
 
 STANDOFF = 0.1
 """The base stops this many metres short of its clearance, which leaves it free to turn round."""
 OFF_COURSE = 0.2
 """Metres off its arc at which a base has been pushed, or its odometry has jumped."""
-REACTION = 0.2
-"""Seconds allowed for a command to take effect."""
 REST = (0.0, 0.0)
 
 
@@ -108,14 +107,14 @@ class MobileDriver(JointedDriver):
         if self._legs:
             wanted = self._follow(at, dt)
             self._velocity = REST if wanted is None else arcs.slew(self._base, self._velocity, wanted, dt)
-            return Command(self._drive(targets, dt), self._velocity)
+            return Command(self._drive(targets, now, dt), self._velocity)
         if self._settled(targets, self._pose_time, self._pose):
             self._orbit.check_aim(aim)
             self._driven = False
             self._look_round(at)
             return None
         self._watch(targets, dt)
-        return Command(self._drive(targets, dt))
+        return Command(self._drive(targets, now, dt))
 
     def halt(self, now: float) -> Command:
         """Stop at once, as fast as the base's own controller brakes."""

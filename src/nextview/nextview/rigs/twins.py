@@ -15,8 +15,10 @@ from nextview.rigs.gantry import joint_viewpoint
 from nextview.rigs.poses import Pose2D, Viewpoint, camera_pose, viewpoint
 from nextview.simulation import Stage
 
-LAG = 0.04
+LAG = 0.05
 """The time constant, in seconds, with which joints and wheels follow their commands."""
+CYCLE = 0.01
+"""Seconds between a controller's updates: the default of ros2_control."""
 NOISE = 0.02
 """The standard deviation of a joint's readings, as a share of its tolerance."""
 COMMAND_TIMEOUT = 0.5
@@ -29,23 +31,44 @@ MOVER_SPEED, MOVER_ERROR = math.radians(240), math.radians(1)
 
 
 class JointsTwin:
-    """Joints that start at the position nearest to 0. A joint named in `stuck` does not move."""
+    """Servos behind their controllers. They start at the position nearest to 0, and one named in `stuck` does not move.
+
+    A servo closes on its reference with the time constant `lag`, at whatever speed that takes. Each method takes the
+    indices of one controller's joints, and values in that order.
+    """
 
     def __init__(self, rig: Rig, rng: np.random.Generator) -> None:
         self._joints, self._rng = rig.joints, rng
         self._low, self._high = np.transpose([joint.limits or (-math.inf, math.inf) for joint in rig.joints])
-        self._speeds = 1.25 * np.array([joint.speed for joint in rig.joints])
-        self.positions = self._targets = np.clip(0.0, self._low, self._high)
-        self.stuck = ""
+        self.positions = np.clip(0.0, self._low, self._high)
+        self.stuck, self.lag, self._time = "", LAG, 0.0
+        self._speeds = np.full(len(rig.joints), np.inf)
+        self._references = [([0.0], [position]) for position in self.positions]
 
-    def command(self, positions: ArrayLike) -> None:
-        """Take new targets, in the rig's order."""
-        self._targets = np.clip(positions, self._low, self._high)
+    def command(self, indices: Sequence[int], positions: Sequence[float], speeds: Sequence[float] = ()) -> None:
+        """Take positions at once, as a forward controller does, or with top speeds, as flir_ptu does."""
+        self.follow(indices, [0.0], [positions])
+        self._speeds[list(indices)] = speeds if len(speeds) else np.inf
+
+    def follow(self, indices: Sequence[int], times: Sequence[float], points: ArrayLike) -> None:
+        """Take a trajectory: `points` (n, indices) at n rising `times`, in seconds from now.
+
+        As in joint_trajectory_controller with its defaults, it replaces the last, and the way to a first point that
+        is not yet due starts from the measured position, not from the last reference.
+        """
+        for index, values in zip(indices, np.transpose(points).tolist(), strict=True):
+            start = [(0.0, self.positions[index])] if times[0] > 0 else []
+            knots = [*start, *zip(times, values, strict=True)]
+            self._references[index] = [self._time + time for time, _ in knots], [value for _, value in knots]
 
     def advance(self, dt: float) -> None:
-        """Let time pass."""
-        change = np.clip((self._targets - self.positions) * _follow(dt), -self._speeds * dt, self._speeds * dt)
-        self.positions = self.positions + change * [joint.name != self.stuck for joint in self._joints]
+        """Let time pass, in cycles of the controller."""
+        cycles, free = math.ceil(dt / CYCLE), [joint.name != self.stuck for joint in self._joints]
+        for _ in range(cycles):
+            self._time += (cycle := dt / cycles)
+            references = np.clip([np.interp(self._time, *each) for each in self._references], self._low, self._high)
+            change = (references - self.positions) * _follow(cycle, self.lag)
+            self.positions = self.positions + np.clip(change, -self._speeds * cycle, self._speeds * cycle) * free
 
     def read(self) -> Array:
         """What the encoders say."""
@@ -66,9 +89,10 @@ class BaseTwin:
         self.slip = self._age = 0.0
         self.obstacles = np.empty((0, 3))
 
-    def command(self, speed: float, turn: float) -> None:
-        """Take a velocity, which lapses after COMMAND_TIMEOUT."""
-        self._wanted, self._age = np.array([speed, turn]), 0.0
+    def command(self, speed: float, turn: float, age: float = 0.0) -> None:
+        """Take a velocity whose stamp is `age` seconds old. As in diff_drive_controller, it lapses by that age."""
+        if age < COMMAND_TIMEOUT:
+            self._wanted, self._age = np.array([speed, turn]), age
 
     def advance(self, dt: float) -> None:
         """Let time pass."""
@@ -181,5 +205,5 @@ class CameraTwin:
         return cv2.add(aimed, noise * self._rng.standard_normal(image.shape, np.float32), dtype=cv2.CV_8U)
 
 
-def _follow(dt: float) -> float:
-    return 1 - math.exp(-dt / LAG)
+def _follow(dt: float, lag: float = LAG) -> float:
+    return 1 - math.exp(-dt / lag)

@@ -4,6 +4,7 @@ import numpy as np
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.time import Time
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
@@ -13,6 +14,7 @@ from nextview.render import toy_figures, toy_strangers
 from nextview.rigs.pilot import TICK
 from nextview.rigs.twins import CameraTwin, Twin
 from nextview.simulation import RenderedStage, Stage, ViewBank
+from nextview_ros.loopback.controllers import MockController
 from nextview_ros.loopback.options import Scene, Setup
 from nextview_ros.loopback.ports import BasePort, JointsPort
 from nextview_ros.messages import image_message
@@ -39,9 +41,12 @@ class LoopbackNode(Node):
         self.add_on_set_parameters_callback(self._check_change)
         self._twin = twin = Twin(rig, rng)
         self._camera, self._time, self._shown = CameraTwin(self._stage, rng), self.get_clock().now(), ""
-        self._ports: list[JointsPort | BasePort] = [JointsPort(self, rig, twin.joints, rng)] if twin.joints else []
+        self._ports: list[JointsPort | BasePort] = []
+        if twin.joints:
+            self._ports.append(JointsPort(self, rig, twin.joints, rng))
+            self.companions = [MockController(self, rig, each, twin.joints, self._advance) for each in rig.controllers]
         if rig.base and twin.base:
-            self._ports.append(BasePort(self, rig.base, twin.base))
+            self._ports.append(BasePort(self, rig.base, twin.base, self._advance))
         if mover := twin.mover:
             self._mover = MoverPort(self, lambda: mover.pose, mover.command, mover.stop)
         self._images = self.create_publisher(Image, "image_raw", 2)
@@ -53,14 +58,15 @@ class LoopbackNode(Node):
     def _object(self) -> str:
         return "" if self._scene.value.empty else self._scene.value.object or self._stage.names[0]
 
-    def _advance(self) -> Header:
+    def _advance(self) -> float:
+        """Bring the twin up to the present. Returns the time on the controllers' clock."""
         now, before = self.get_clock().now(), self._time
         self._twin.advance(min(max((now - before).nanoseconds / 1e9, 0.0), 1.0))
         self._time = now
-        return Header(stamp=now.to_msg())
+        return max(now.nanoseconds / 1e9 + self._scene.value.clock_offset, 0.0)
 
     def _tick(self) -> None:
-        header, scene = self._advance(), self._scene.value
+        header, scene = Header(stamp=Time(seconds=self._advance()).to_msg()), self._scene.value
         for port in self._ports:
             port.publish(header, scene)
         if self._twin.mover and not self._twin.mover.moving and scene.sends("mover"):
@@ -72,8 +78,8 @@ class LoopbackNode(Node):
     def _shoot(self) -> None:
         scene = self._scene.value
         if scene.sends("image") and self._images.get_subscription_count():
-            header, (view, miss) = self._advance(), self._twin.look()
-            header.frame_id = "camera"
+            self._advance()
+            header, (view, miss) = Header(stamp=self._time.to_msg(), frame_id="camera"), self._twin.look()
             picture = self._camera.shoot(self._object, view.pan + scene.azimuth, view.elevation, miss, scene.noise)
             self._images.publish(image_message(picture, header))
 

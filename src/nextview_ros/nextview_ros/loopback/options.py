@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from nextview.errors import InputError
 from nextview.geometry import TURN
+from nextview.rigs.twins import LAG
 from nextview.settings import setting
 
 SILENCES = ("image", "joints", "odometry", "scan", "mover")
@@ -27,6 +28,8 @@ class Scene:
     noise: float = setting(1.5, "The standard deviation of the camera's noise, in grey levels", range=(0, 100))
     obstacles: Sequence[float] | None = setting(None, "The pans at which posts stand on a base's circle", angle=True)
     stuck: str = setting("", "A joint that does not move")
+    servo_lag: float = setting(LAG, "The time constant, in seconds, with which a joint follows", range=(0.001, 2))
+    clock_offset: float = setting(0.0, "Seconds by which the controllers' clock is ahead", range=(-3600, 3600))
     slip: float = setting(0.0, "The share of its commanded motion that a base loses", range=(0, 1))
     silent: Sequence[str] | None = setting(None, f"What is not published: any of {', '.join(SILENCES)}")
     untidy: bool = setting(False, "Publish each joint by itself, in any order, among others, with NaN velocities")

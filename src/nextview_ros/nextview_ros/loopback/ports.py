@@ -1,6 +1,7 @@
 """The hardware's end of the joints' and the base's topics."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,23 +16,22 @@ from nextview.geometry import TURN
 from nextview.rigs.config import Base, Rig
 from nextview.rigs.twins import SCAN_RANGE, SCAN_RAYS, BaseTwin, JointsTwin
 from nextview_ros.loopback.options import Scene
-from nextview_ros.rigs.joints import COMMAND_TYPES
+from nextview_ros.messages import seconds
 
 SCAN_EVERY = 3
 """Ticks between scans."""
 
 
 class JointsPort:
-    """A controller. As real ones do, it rejects a command that lacks a joint, and reads arrays by index."""
+    """The publisher of the joints' states."""
 
     def __init__(self, node: Node, rig: Rig, twin: JointsTwin, rng: np.random.Generator) -> None:
-        self._node, self._command, self._twin, self._rng = node, rig.command, twin, rng
+        self._twin, self._rng = twin, rng
         self._names = [joint.name for joint in rig.joints]
         self._states = [node.create_publisher(JointState, rig.joint_states_topic, 10) for _ in self._names]
-        node.create_subscription(COMMAND_TYPES[rig.command], rig.command_topic, self._obey, 1)
 
     def publish(self, header: Header, scene: Scene) -> None:
-        self._twin.stuck, positions = scene.stuck, self._twin.read().tolist()
+        self._twin.stuck, self._twin.lag, positions = scene.stuck, scene.servo_lag, self._twin.read().tolist()
         if not scene.sends("joints"):
             return
         if not scene.untidy:
@@ -42,25 +42,12 @@ class JointsPort:
             names, values = zip(*pairs[:: self._rng.choice([-1, 1])], strict=True)
             self._states[index].publish(JointState(header=header, name=names, position=values, velocity=[math.nan] * 2))
 
-    def _obey(self, message: Any) -> None:
-        if self._command != "trajectory":
-            positions = list(message.data if self._command == "array" else message.position)
-        elif sorted(message.joint_names) == sorted(self._names) and message.points:
-            by_name = dict(zip(message.joint_names, message.points[-1].positions, strict=False))
-            positions = [by_name[name] for name in self._names if name in by_name]
-        else:
-            positions = []
-        if len(positions) == len(self._names):
-            self._twin.command(positions)
-        else:
-            self._node.get_logger().error(f"rejected a command that does not give all of {', '.join(self._names)}")
-
 
 class BasePort:
-    """A base with a laser scanner."""
+    """A base with a laser scanner. `advance` brings the twin up to the present, and gives that time on its clock."""
 
-    def __init__(self, node: Node, base: Base, twin: BaseTwin) -> None:
-        self._base, self._twin, self._ticks = base, twin, 0
+    def __init__(self, node: Node, base: Base, twin: BaseTwin, advance: Callable[[], float]) -> None:
+        self._base, self._twin, self._advance, self._ticks = base, twin, advance, 0
         self._odometry = node.create_publisher(Odometry, base.odometry_topic, 10)
         self._scans = base.scan_topic and node.create_publisher(LaserScan, base.scan_topic, qos_profile_sensor_data)
         node.create_subscription(TwistStamped if base.stamped else Twist, base.velocity_topic, self._obey, 1)
@@ -82,5 +69,6 @@ class BasePort:
             self._scans.publish(scan)
 
     def _obey(self, message: Any) -> None:
+        now, stamp = self._advance(), seconds(message.header) if self._base.stamped else 0.0
         twist = message.twist if self._base.stamped else message
-        self._twin.command(twist.linear.x, twist.angular.z)
+        self._twin.command(twist.linear.x, twist.angular.z, now - stamp if stamp else 0.0)

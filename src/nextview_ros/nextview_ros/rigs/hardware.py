@@ -11,7 +11,7 @@ from std_msgs.msg import String
 from nextview.rigs.config import Rig
 from nextview.rigs.driver import Command, RigError
 from nextview.rigs.joints import described
-from nextview_ros.rigs.joints import JointLink
+from nextview_ros.rigs.joints import joint_links
 from nextview_ros.rigs.link import Feed, Link, likely_cause
 from nextview_ros.rigs.mobile import BaseLink
 from nextview_ros.rigs.mover import MoverLink
@@ -25,8 +25,9 @@ class Hardware:
         self._node, self._rig, self._urdf = node, rig, ""
         self._subscriptions: list[Any] = []
         self._description = node.create_subscription(String, "robot_description", self._on_description, latched())
+        self.joint_links = joint_links(node, rig) if rig.joints else []
         self.links: list[Link] = [BaseLink(node, rig, rig.base)] if rig.base else []
-        self.links.append(MoverLink(node, rig, rig.mover) if rig.mover else JointLink(node, rig))
+        self.links += [MoverLink(node, rig, rig.mover)] if rig.mover else self.joint_links
 
     def listen(self, callback: Callable[[Feed, Any], None]) -> None:
         """Call back with every message of every feed, until `rest`. Each episode begins with this."""
@@ -48,8 +49,10 @@ class Hardware:
         for link in self.links:
             link.check()
         if self._urdf and self._rig.joints:
-            self.links[-1].rig = replace(self._rig, joints=described(self._rig.joints, self._urdf))
-            return self.links[-1].rig
+            rig = replace(self._rig, joints=described(self._rig.joints, self._urdf))
+            for link in self.links:
+                link.rig = rig
+            return rig
         for joint in self._rig.joints:
             if joint.limits is None or self._description.get_publisher_count():
                 raise RigError(

@@ -15,7 +15,11 @@ from nextview_ros.rigs.link import Feed, Link, sensed
 
 
 class BaseLink(Link):
-    """Nothing is published between moves, so a multiplexer hands the base back to others."""
+    """Nothing is published between moves, so a multiplexer hands the base back to others.
+
+    A stamp is left zero, which a base's controller replaces with its own time. It ages a command by the stamp, so ours
+    would have it ignore every command, or drive on past its timeout, unless the two clocks agreed.
+    """
 
     def __init__(self, node: Node, rig: Rig, base: Base) -> None:
         feeds = [Feed(base.odometry_topic, Odometry, sensed(), self._hear_odometry)]
@@ -27,7 +31,7 @@ class BaseLink(Link):
     def send(self, command: Command) -> None:
         if command.velocity is not None:
             twist = Twist(linear=Vector3(x=command.velocity[0]), angular=Vector3(z=command.velocity[1]))
-            header = Header(stamp=self.node.get_clock().now().to_msg(), frame_id=self._own_frame)
+            header = Header(frame_id=self._own_frame)
             self.publisher.publish(TwistStamped(header=header, twist=twist) if self._stamped else twist)
 
     def _hear_odometry(self, driver: MobileDriver, now: float, odometry: Odometry) -> None:

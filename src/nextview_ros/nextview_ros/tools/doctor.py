@@ -24,6 +24,7 @@ from nextview_ros.camera.freshness import clock_problem
 from nextview_ros.camera.sources import TopicSource, VideoSource
 from nextview_ros.launcher import rig_path
 from nextview_ros.messages import seconds
+from nextview_ros.rigs.controllers import WrongJoints
 from nextview_ros.rigs.hardware import Hardware
 from nextview_ros.tools.command import execute, parser_for
 from nextview_ros.transport import bottleneck
@@ -100,9 +101,12 @@ class Doctor:
         rig = load_rig(rig_path(self.args.rig))
         hardware = Hardware(self.node, rig)
         try:
-            self.listen(lambda: _passes(hardware.ready_rig))
+            self.listen(lambda: _settled(hardware))
             pilot = Pilot(hardware.ready_rig(), Reach(self.band))
             yield "ok", f"a controller listens on {', '.join(link.publisher.topic_name for link in hardware.links)}"
+            for link in hardware.joint_links:
+                if not link.peer.confirmed:
+                    yield "warn", f"what listens on {link.publisher.topic_name} does not say which joints it has"
             if rig.mover and self.episode_runs():
                 yield "warn", "the mover's answer to a stop is not checked while an episode runs"
                 return
@@ -126,12 +130,13 @@ class Doctor:
         yield "ok", f"{answers}, and it reaches elevations of {show(band)}, and {pans}"
 
 
-def _passes(check: Callable[[], object]) -> bool:
+def _settled(hardware: Hardware) -> bool:
+    """Whether the rig's peers are known to be right, or to be wrong."""
     try:
-        check()
-    except RigError:
-        return False
-    return True
+        hardware.ready_rig()
+    except RigError as error:
+        return isinstance(error, WrongJoints)
+    return all(link.peer.confirmed for link in hardware.joint_links)
 
 
 def examine(args: argparse.Namespace, stop: threading.Event) -> int:
