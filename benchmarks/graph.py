@@ -157,7 +157,7 @@ def latency(model, rig, args):
         small, large = (time_steps(model, rig, size, reliability, args.steps, watched) for size in sizes)
         figures[reliability] = {"640x480": small, "1920x1080": large}
         over = small["median_ms"] - small["recognizer_median_ms"]
-        print(f"A {reliability} camera, with the default transports of ROS")
+        print(f"A {reliability} camera")
         print(f"  640x480: median {small['median_ms']:.1f} ms, {over:.1f} over the Recognizer's step (target: 10)")
         print(f"  640x480: {small['median_ms'] - small['plain_recognizer_median_ms']:.1f} over a plain Recognizer's")
         print(f"  640x480: 99th percentile {small['p99_ms']:.1f} ms of {small['steps']} steps (target: 60)")

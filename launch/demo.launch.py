@@ -24,4 +24,4 @@ def build(args):
 
 
 def generate_launch_description():
-    return describe(build, COMMON | DEMO, namespace="demo")
+    return describe(build, COMMON | DEMO, simulated=True, namespace="demo")

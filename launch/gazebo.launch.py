@@ -5,14 +5,13 @@ import shutil
 import tempfile
 
 from launch.actions import Shutdown
-from launch_ros.actions import Node
 
 import nextview
 from nextview.errors import InputError
 from nextview_gazebo.meshes import mesh_views
 from nextview_gazebo.world import STARTS, bridge
-from nextview_ros.launcher import config_path
-from nextview_ros.launching import COMMON, describe, robot
+from nextview_ros.launching import COMMON, describe, process, robot
+from nextview_ros.share import config_path
 
 GAZEBO = {
     "robot": ("gantry", "gantry or base"),
@@ -25,14 +24,8 @@ GAZEBO = {
 
 def essential(args, package, executable, **parameters):
     """A node without which the launch ends."""
-    return Node(
-        package=package,
-        executable=executable,
-        namespace=args["namespace"] or None,
-        parameters=[parameters],
-        output="screen",
-        on_exit=Shutdown(reason=f"{executable} ended"),
-    )
+    ending = Shutdown(reason=f"{executable} ended")
+    return process(args, package, executable, parameters=[parameters], output="screen", on_exit=ending)
 
 
 def build(args):
@@ -52,4 +45,4 @@ def build(args):
 
 
 def generate_launch_description():
-    return describe(build, {name: COMMON[name] for name in COMMON if name != "use_sim_time"} | GAZEBO)
+    return describe(build, {name: COMMON[name] for name in COMMON if name != "use_sim_time"} | GAZEBO, simulated=True)

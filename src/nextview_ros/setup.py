@@ -14,6 +14,7 @@ EXECUTABLES = {
     "hand": "hand",
     "recorder": "recorder",
     "player": "player",
+    "sandbox": "sandbox",
     "recognize": "tools.recognize",
     "teach": "tools.teach",
     "doctor": "tools.doctor",

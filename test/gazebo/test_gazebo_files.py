@@ -13,7 +13,8 @@ from nextview.rigs.config import load_rig
 from nextview.rigs.joints import described
 from nextview_gazebo.bridge import read_topics
 from nextview_gazebo.world import STARTS, TOY_RADIUS, robot_description, toys, write_world
-from nextview_ros.launcher import config_path, rig_path
+from nextview_ros.launcher import rig_path
+from nextview_ros.share import config_path
 
 BRIDGE = config_path("bridge.yaml")
 TYPES = "ros_type_name: geometry_msgs/msg/Twist, gz_type_name: gz.msgs.Twist"
@@ -24,7 +25,7 @@ def test_each_robot_has_the_joints_and_topics_of_its_rig(robot):
     rig, urdf = load_rig(rig_path(f"gazebo_{robot}")), robot_description(robot)
     assert described(rig.joints, urdf) == rig.joints, "the robot's own limits and speeds are the wider"
     topics = read_topics(BRIDGE)
-    commands = {rig.command_topic, *([rig.base.velocity_topic] if rig.base else [])}
+    commands = {*(each.topic for each in rig.controllers), *([rig.base.velocity_topic] if rig.base else [])}
     feedback = {rig.joint_states_topic, "image_raw", *([rig.base.odometry_topic] if rig.base else [])}
     assert commands <= {topic.ros_name for topic in topics if not topic.to_ros}
     assert feedback <= {topic.ros_name for topic in topics if topic.to_ros}

@@ -1,15 +1,13 @@
 """Real node processes for tests, each set in a namespace of its own."""
 
-import os
 import time
 import uuid
-from unittest.mock import patch
 
 import pytest
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.parameter import Parameter
 
-from nextview_ros import topics, transport
+from nextview_ros import topics
 from nextview_ros.client import Client, GoalFailed
 from nextview_ros.launcher import NODES, Launcher, node_parameters, rig_path
 
@@ -33,8 +31,7 @@ class Graph(Launcher):
 
     def __init__(self, peer_timeout=20.0, verbose=True):
         super().__init__(f"/test_{uuid.uuid4().hex[:8]}")
-        with patch.dict(os.environ, transport.profile()):  # For this process alone: the nodes must find it themselves.
-            self.client = Client(self.namespace, connect_timeout=PATIENCE, peer_timeout=peer_timeout)
+        self.client = Client(self.namespace, connect_timeout=PATIENCE, peer_timeout=peer_timeout)
         self.node, self._setters, self._verbose = self.client.node, {}, verbose
         self._beats = [self.listen(topic) for topic in (topics.STATUS, topics.HEARTBEAT)]
 

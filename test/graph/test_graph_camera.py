@@ -107,6 +107,8 @@ def test_small_socket_buffers_are_named_and_a_profile_of_the_users_is_left_alone
     (limit := tmp_path / "rmem_max").write_text("212992\n")
     assert "is 212992 bytes" in transport.bottleneck(limit) and "sysctl -w" in transport.bottleneck(limit)
     limit.write_text(str(transport.ROOM))
+    assert not transport.bottleneck(limit)
+    monkeypatch.delenv(transport.profile_variable())  # The sandbox's.
     assert transport.profile() and not transport.bottleneck(limit)
     monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", "mine.xml")
     assert not transport.profile() and "of your own" in transport.bottleneck(limit)

@@ -16,6 +16,7 @@ import pytest
 from harness import PATIENCE, wait_for
 
 from nextview_ros.launcher import Launcher, rig_path
+from nextview_ros.transport import profile_variable
 
 WATCH_PAN = """
 import rclpy
@@ -42,7 +43,8 @@ class Host:
         name, self.loss, self.sent, self.dropped = f"nextview-{os.getpid()}-{number}", 0.0, 0, 0
         subprocess.run(["ip", "netns", "add", name], check=True, capture_output=True)
         cleanup.callback(subprocess.run, ["ip", "netns", "delete", name], check=True)
-        self.prefix = ["ip", "netns", "exec", name, "env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET"]
+        as_on_a_robot = ["env", "-u", profile_variable(), "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET"]
+        self.prefix = ["ip", "netns", "exec", name, *as_on_a_robot]
         ours, theirs = map(cleanup.enter_context, socket.socketpair())
         subprocess.run([*self.prefix, sys.executable, "-c", OPEN_TAP], stdin=theirs, check=True, capture_output=True)
         self.tap = socket.recv_fds(ours, 1, 1)[1][0]

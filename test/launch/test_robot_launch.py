@@ -13,7 +13,7 @@ from launched import description
 import nextview
 from nextview import render
 from nextview_ros.client import Client, GoalFailed
-from nextview_ros.launcher import config_path
+from nextview_ros.share import config_path
 
 launch_testing = pytest.importorskip("launch_testing")
 

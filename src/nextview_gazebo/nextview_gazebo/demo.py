@@ -48,8 +48,9 @@ def main() -> int:
     parser.add_argument("--toys", nargs="+", choices=list(toys()), default=["quiver", "lamp", "snowman"])
     parser.add_argument("--seed", type=int, default=0, help="Chooses the turns and the lights")
     parser.add_argument("--pictures", type=Path, metavar="FOLDER", help="Save a picture of each episode here")
-    keep_gazebo_local()
-    return execute(parser, lambda args, stop: max(play(robot, args, stop) for robot in args.robots))
+    return execute(
+        parser, lambda args, stop: max(play(robot, args, stop) for robot in args.robots), lambda _: keep_gazebo_local()
+    )
 
 
 if __name__ == "__main__":

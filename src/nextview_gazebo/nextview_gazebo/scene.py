@@ -10,6 +10,7 @@ import numpy as np
 from nextview.errors import InputError
 from nextview.geometry import TURN, direction
 from nextview_gazebo.world import STORE, toys
+from nextview_ros import sandbox
 
 WAITS = (3, 3, 6, 6, 12, 30)
 """Seconds for each try. On a busy machine Gazebo is slow, or loses its reply; asking again does no harm."""
@@ -55,7 +56,7 @@ def _call(service: str, kind: str, request: str) -> None:
     for seconds in WAITS:
         if "true" in subprocess.run([*command, str(1000 * seconds)], capture_output=True, text=True).stdout:
             return
-    raise InputError("Gazebo does not answer: start it first, and in the same GZ_PARTITION")
+    raise InputError("Gazebo does not answer: start it first, with the same NEXTVIEW_DOMAIN")
 
 
 def main() -> None:
@@ -65,6 +66,7 @@ def main() -> None:
     parser.add_argument("--light", type=int, metavar="SEED", help="also change to a random light")
     args = parser.parse_args()
     try:
+        sandbox.enter()
         show(args.toy, math.radians(args.turn_deg))
         if args.light is not None:
             shine(random_light(np.random.default_rng(abs(args.light))))

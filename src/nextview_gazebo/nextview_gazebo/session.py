@@ -18,7 +18,8 @@ from nextview.pictures import steps
 from nextview.render import toy_figures
 from nextview_gazebo import scene
 from nextview_gazebo.world import bridge
-from nextview_ros.launcher import Launcher, config_path, keep_local, node_parameters, rig_path
+from nextview_ros.launcher import Launcher, keep_local, node_parameters, rig_path
+from nextview_ros.share import config_path
 
 PATIENCE = 120.0
 """Seconds for Gazebo's first picture, before which a software renderer compiles its shaders."""
@@ -27,9 +28,9 @@ BUSY = {"peer_timeout": 15.0}
 
 
 def keep_gazebo_local() -> None:
-    """Keep this process and its children on this machine, and apart from any other Gazebo."""
+    """Keep this process and its children in a sandbox of their own, and apart from any earlier Gazebo in it."""
     keep_local()
-    os.environ.update(GZ_IP="127.0.0.1", GZ_PARTITION=f"nextview-{uuid.uuid4().hex[:8]}")
+    os.environ["GZ_PARTITION"] = f"nextview-{uuid.uuid4().hex[:8]}"
 
 
 def start_world(launcher: Launcher, node: Node, robot: str, speed: float = 1.0) -> None:

@@ -13,17 +13,14 @@ from pathlib import Path
 from typing import Any, Self
 
 import yaml
-from ament_index_python import get_package_prefix, get_package_share_directory
+from ament_index_python import get_package_prefix
 
 from nextview.errors import InputError
+from nextview_ros import sandbox
+from nextview_ros.share import config_path
 
 NODES = ("camera", "features", "fusion", "planner", "motion")
-DOMAINS = range(20, 100)
-
-
-def config_path(name: str) -> Path:
-    """An installed file of config/, such as "rigs/gantry.yaml"."""
-    return Path(get_package_share_directory("nextview_bringup")) / "config" / name
+DOMAINS = [domain for domain in range(20, 100) if str(domain) != sandbox.DOMAIN]
 
 
 def rig_path(rig: str | Path) -> Path:
@@ -39,8 +36,9 @@ def node_parameters(model: str | Path, rig: Path, **more: Mapping[str, Any]) -> 
 
 
 def keep_local() -> None:
-    """Keep this process and its children on this machine, in a ROS domain of their own."""
-    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_STATIC_PEERS="", ROS_DOMAIN_ID=str(_own_domain()))
+    """Keep this process and its children in a sandbox of their own, apart from robots and from other simulations."""
+    os.environ["NEXTVIEW_DOMAIN"] = str(_own_domain())
+    sandbox.enter()
 
 
 @cache

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from nextview_ros.launcher import NODES, config_path, node_parameters, rig_path
+from nextview_ros import sandbox
+from nextview_ros.launcher import NODES, node_parameters, rig_path
+from nextview_ros.share import config_path
 
 Arguments = dict[str, str]
 Declared = dict[str, tuple[str | None, str]]
@@ -29,12 +31,17 @@ ROBOT: Declared = COMMON | {
     "camera": ("", "The image topic (image_raw by default)"),
     "video": ("", "A video device or file to read in place of the topic"),
     "lag": ("", "Seconds by which a picture may be older than its stamp (0.4 by default)"),
-    "loopback": ("false", "Simulate the rig and its camera, which shows the toy figures"),
+    "loopback": ("false", "Simulate the rig and its camera, in the sandbox, where no real robot is reached"),
 }
 
 
-def describe(build: Callable[[Arguments], Iterable[Any]], declared: Declared, **defaults: str) -> LaunchDescription:
-    """Declare the arguments, and call `build` with their values. A switch that is off has the value ""."""
+def describe(
+    build: Callable[[Arguments], Iterable[Any]], declared: Declared, simulated: bool = False, **defaults: str
+) -> LaunchDescription:
+    """Declare the arguments, and call `build` with their values. A switch that is off has the value "".
+
+    If the launch is `simulated`, or has `loopback` on, it gets one more switch: `sandbox`.
+    """
     switches = {name for name, (default, _) in declared.items() if default in ("true", "false")}
     declarations = [
         DeclareLaunchArgument(
@@ -48,9 +55,19 @@ def describe(build: Callable[[Arguments], Iterable[Any]], declared: Declared, **
 
     def actions(context: Any) -> list[Any]:
         given = {name: context.launch_configurations[name] for name in declared}
-        return list(build(given | {name: "" for name in switches if given[name].lower() == "false"}))
+        given |= {name: "" for name in switches if given[name].lower() == "false"}
+        if not (simulated or given.get("loopback")):
+            return list(build(given))
+        advice = "This runs apart from real robots. To reach it: ros2 run nextview_ros sandbox COMMAND"
+        return [LogInfo(msg=advice), *build(given | {"sandbox": "true"})]
 
     return LaunchDescription([*declarations, OpaqueFunction(function=actions)])
+
+
+def process(args: Arguments, package: str, executable: str, **options: Any) -> Node:
+    """Any package's executable, in the launch's namespace and sandbox. A parent launch's environment stays its own."""
+    inside = sandbox.environment() if args.get("sandbox") else None
+    return Node(package=package, executable=executable, namespace=args["namespace"] or None, env=inside, **options)
 
 
 def node(args: Arguments, executable: str, arguments: Sequence[str] = (), last: bool = False, **given: Any) -> Node:
@@ -64,10 +81,10 @@ def node(args: Arguments, executable: str, arguments: Sequence[str] = (), last: 
         for name, value in given.items()
         if value != ""
     }
-    return Node(
-        package="nextview_ros",
-        executable=executable,
-        namespace=args["namespace"] or None,
+    return process(
+        args,
+        "nextview_ros",
+        executable,
         arguments=list(arguments),
         parameters=[*filter(None, [path(args["params"])]), {"use_sim_time": bool(args["use_sim_time"]), **values}],
         output="screen",
@@ -91,7 +108,7 @@ def watchers(args: Arguments) -> list[Node]:
         nodes.append(node(args, "recorder", bag=path(args["bag"])))
     if args["rviz"]:
         config = ["-d", str(config_path("nextview.rviz"))]
-        nodes.append(Node(package="rviz2", executable="rviz2", namespace=args["namespace"] or None, arguments=config))
+        nodes.append(process(args, "rviz2", "rviz2", arguments=config))
     return nodes
 
 

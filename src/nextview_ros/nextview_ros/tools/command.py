@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from rclpy.utilities import remove_ros_args
 
+from nextview.errors import InputError
 from nextview_ros.client import GoalFailed
 from nextview_ros.process import ros_process
 
@@ -20,9 +21,20 @@ def parser_for(description: str | None, centre: bool = False) -> argparse.Argume
     return parser
 
 
-def execute(parser: argparse.ArgumentParser, command: Callable[[argparse.Namespace, threading.Event], int]) -> int:
-    """Run a command, giving it an event that a signal sets. A failed goal is one line, and exit status 2."""
+def execute(
+    parser: argparse.ArgumentParser,
+    command: Callable[[argparse.Namespace, threading.Event], int],
+    prepare: Callable[[argparse.Namespace], None] = lambda _: None,
+) -> int:
+    """Run a command, giving it an event that a signal sets. A failed goal is one line, and exit status 2.
+
+    `prepare` is called before ROS starts.
+    """
     args = parser.parse_args(remove_ros_args(sys.argv)[1:])
+    try:
+        prepare(args)
+    except InputError as error:
+        parser.exit(2, f"nextview: {error}\n")
     with ros_process() as stop:
         try:
             return command(args, stop)

@@ -15,6 +15,7 @@ from nextview import render
 from nextview.cli.options import picture_file
 from nextview.pictures.steps import is_right, ruling
 from nextview.wire import read_estimate
+from nextview_ros import sandbox
 from nextview_ros.client import Client
 from nextview_ros.launcher import Launcher, keep_local, node_parameters, rig_path
 from nextview_ros.process import abandonable
@@ -62,10 +63,10 @@ def main() -> int:
     parser.add_argument("--object", choices=render.toy_figures(), default=OBJECT, help="What stands on the table")
     parser.add_argument("--seed", type=int, default=0, help="Chooses how it is turned")
     parser.add_argument("--picture", type=picture_file, metavar="FILE", help="Save a picture of the episode")
-    parser.add_argument("--model", type=Path, help="Start no nodes, and save the toy model here for running ones")
-    if "--model" not in sys.argv:
-        keep_local()
-    return execute(parser, demo)
+    parser.add_argument(
+        "--model", type=Path, help="Start no nodes, and save the toy model here for those in the sandbox"
+    )
+    return execute(parser, demo, lambda args: sandbox.enter() if args.model else keep_local())
 
 
 if __name__ == "__main__":
