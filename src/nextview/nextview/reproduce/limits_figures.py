@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from nextview.evaluation.charts import bars, legend_below, tidy
-from nextview.files.atomic import replacing
+from nextview.files.outputs import writing_result
 
 COLOURS = {
     "persist -1": "#f6cf8d",
@@ -40,6 +40,6 @@ def draw(figures: dict[str, Any], folder: Path) -> list[Path]:
             tidy(axes, "Planned moves", title)
             axes.label_outer()
         legend_below(figure, len(COLOURS))
-        with replacing(folder / file) as draft:
+        with writing_result(folder / file) as draft:
             figure.savefig(draft, dpi=100)
     return [folder / file for file in FIGURES]
