@@ -1,14 +1,17 @@
 """What the launch files share: their arguments, and the nodes that those arguments describe."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ament_index_python import get_packages_with_prefixes
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from nextview.errors import InputError
 from nextview_ros import sandbox
 from nextview_ros.launcher import NODES, node_parameters, rig_path
 from nextview_ros.share import config_path
@@ -30,6 +33,7 @@ ROBOT: Declared = COMMON | {
     "rig": (None, "The rig's file, or the name of one in config/rigs"),
     "camera": ("", "The image topic (image_raw by default)"),
     "video": ("", "A video device or file to read in place of the topic"),
+    "video_size": ("", "The size that the video device must give, such as 1920x1080"),
     "lag": ("", "Seconds by which a picture may be older than its stamp (0.4 by default)"),
     "loopback": ("false", "Simulate the rig and its camera, in the sandbox, where no real robot is reached"),
 }
@@ -107,6 +111,8 @@ def watchers(args: Arguments) -> list[Node]:
     if args["record"] or args["bag"]:
         nodes.append(node(args, "recorder", bag=path(args["bag"])))
     if args["rviz"]:
+        if "rviz2" not in get_packages_with_prefixes():
+            raise InputError(f"rviz:=true needs RViz: sudo apt install ros-{os.getenv('ROS_DISTRO', 'jazzy')}-rviz2")
         config = ["-d", str(config_path("nextview.rviz"))]
         nodes.append(process(args, "rviz2", "rviz2", arguments=config))
     return nodes
@@ -117,6 +123,7 @@ def robot(args: Arguments, roles: Sequence[str] = NODES, **scene: Any) -> list[N
     rig = rig_path(args["rig"])
     lag = args.get("lag") or ("0" if args["loopback"] else "")
     camera = {"topic": args["camera"], "video": path(args["video"]), "lag": lag and float(lag)}
+    camera["video_size"] = args.get("video_size", "")
     parameters = node_parameters(path(args["model"]), rig, camera=camera)
     twin = [node(args, "loopback", rig=rig, **scene)] if args["loopback"] else []
     return [*watchers(args), *twin, *(node(args, role, **parameters[role]) for role in roles)]

@@ -63,7 +63,7 @@ def refuse_unknown(nodes: Sequence[Node]) -> None:
     only if a file's section names the node, or if it could stand for one of ours that was left unset.
     """
     given = {name: each.value for node in nodes for name, each in overrides(node).items()}
-    valid = {name: each.value for node in nodes for name, each in node.get_parameters_by_prefix("").items()}
+    valid = {name: node.get_parameter_or(name).value for node in nodes for name in node.get_parameters_by_prefix("")}
     unknown = sorted(name for name in given.keys() - valid.keys() if not name.startswith("qos_overrides."))
     if not unknown:
         return

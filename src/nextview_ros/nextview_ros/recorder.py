@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.util import find_spec
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,9 +48,8 @@ class RecordOption:
 
 
 def require_bag_libraries() -> None:
-    """ROS does not ship them, and only recording and replay need them."""
-    if missing := [name for name in ("rosbags", "mcap") if find_spec(name) is None]:
-        raise InputError(f"recording and replay need more packages: pip install {' '.join(missing)}")
+    """Refuse at the start, saying what to install. ROS does not ship them, and only recording and replay need them."""
+    import_module("nextview.bags.reader")
 
 
 class RecorderNode(Node):

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from nextview.errors import InputError
 from nextview.evaluation.episodes import Arena, Record, Trial
 from nextview.evaluation.journal import code_digest
+from nextview.extras import importing
 from nextview.geometry import Array
 
 CONNECT_SECONDS = 10
@@ -86,10 +87,8 @@ def _unpack_and_play(name: str, parcel: Array, batch: Batch) -> Played:
 
 
 def _on_dask(scheduler: str, name: str, parcel: Array, batches: Sequence[Batch]) -> Iterator[Played]:
-    try:
+    with importing("Dask clusters"):
         from distributed import Client, as_completed
-    except ImportError:
-        raise InputError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
