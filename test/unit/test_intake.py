@@ -182,6 +182,8 @@ def test_every_bad_photograph_is_named_by_its_file_in_one_line(capsys):
     (complaint,) = capsys.readouterr().err.splitlines()
     assert re.findall(r"views-(\d)\.png", complaint) == ["1", "3", "4", "7"]
     assert not Path("new.nextview").exists()
+    assert run("evaluate shelf.nextview views.csv") == 2
+    assert re.findall(r"views-(\d)\.png", capsys.readouterr().err) == ["1", "3"]
 
 
 def test_every_bad_mesh_is_named(capsys):

@@ -316,6 +316,14 @@ def test_a_flipped_bit_in_any_arrays_header_or_name_changes_no_answer(same_answe
             same_answer_or_one_line((entry.filename, place))
 
 
+def test_a_model_of_the_first_release_keeps_its_policy_and_is_set_aside_when_saved_again():
+    run(f"train {SHELF} --episodes 2")
+    rewrite(without_checksums)
+    before, model = SHELF.read_bytes(), nextview.load(SHELF)
+    assert [len(policy["rewards"]) for policy in model.policies.values()] == [2]
+    assert model.save(SHELF).read_bytes() == before
+
+
 def test_a_damaged_model_can_be_taught_again_and_is_kept():
     SHELF.write_bytes(cut := SHELF.read_bytes()[:5000])
     assert run(f"teach duck.csv -o {SHELF}") == 0

@@ -70,6 +70,14 @@ class ViewTable(Sequence[View]):
     def __len__(self) -> int:
         return len(self.rows)
 
+    def __iter__(self) -> Iterator[View]:
+        """The views that can be read, and then one InputError that names all the others."""
+        problems = Problems()
+        for row in self.rows:
+            with problems.at(str(row.image)):
+                yield row.read()
+        problems.raise_any()
+
     def __getitem__(self, index: Any) -> Any:
         return ViewTable(self.rows[index]) if isinstance(index, slice) else self.rows[index].read()
 

@@ -2,7 +2,7 @@
 
 `manifest` is UTF-8 JSON: the format, the features, the objects' names, and a checksum of the taught part and of the
 derived part. `views/*` holds the taught views, and is what every later release must read. `derived/*` and `policies/*`
-only save time, and are used only if their checksum holds.
+only save time, and are left unused if their checksum fails.
 """
 
 import json
@@ -113,7 +113,7 @@ def _read(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> Contents:
     if not all(isinstance(text, str) for text in (features, *names)):
         raise ValueError("its names are not text")
     gallery = _gallery(names, views)
-    if checksums and manifest["derivation"] == DERIVATION:
+    if manifest["derivation"] == DERIVATION:
         try:
             return Contents(gallery, features, *_derived(archive, manifest))
         except Exception:  # As in `read`; but all of this can be derived again.
@@ -121,12 +121,13 @@ def _read(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> Contents:
     return Contents(gallery, features, None, {})
 
 
-def _derived(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> tuple[Knowledge, dict[str, Arrays]]:
-    arrays, checksums = _arrays(archive, "derived/", "policies/"), manifest["checksums"]
-    if checksums["derived"] != _checksum(arrays, checksums["taught"], manifest["policies"]):
+def _derived(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> tuple[Knowledge | None, dict[str, Arrays]]:
+    """A file with no checksums gives only its policies, which could not be trained again just as they were."""
+    arrays, checksums = _arrays(archive, "derived/", "policies/"), manifest.get("checksums")
+    if checksums and checksums["derived"] != _checksum(arrays, checksums["taught"], manifest["policies"]):
         raise ValueError("its arrays are not those that were saved")
     policies = {key: under(arrays, f"policies/{number}") for number, key in enumerate(manifest["policies"])}
-    return Knowledge.from_arrays(manifest["features"], under(arrays, "derived")), policies
+    return Knowledge.from_arrays(manifest["features"], under(arrays, "derived")) if checksums else None, policies
 
 
 def _arrays(archive: zipfile.ZipFile, *prefixes: str) -> Arrays:
