@@ -25,6 +25,7 @@ from nextview.bags.hints import BagHints
 from nextview.bags.reader import Bag
 from nextview.bags.replay import fuse, judge
 from nextview.bags.sweep import read_views
+from nextview.extras import install_command
 from nextview.files.viewtable import read_views as read_table
 from nextview_ros import topics
 from nextview_ros.launcher import rig_path
@@ -194,4 +195,4 @@ def test_the_nodes_need_no_bag_library():
     imports = "import nextview_ros.graph, nextview_ros.recorder as recorder; sys.exit(recorder.main())"
     done = subprocess.run([sys.executable, "-c", absent + imports], capture_output=True, text=True, timeout=PATIENCE)
     assert done.returncode == 2
-    assert done.stderr == "nextview: recording and replay need more packages: pip install rosbags mcap\n"
+    assert done.stderr == f"nextview: bags need more libraries: run {install_command('bags')}\n"
