@@ -97,5 +97,5 @@ def test_a_base_with_another_clock_drives_and_is_stopped_by_its_own_timeout(robo
 def test_a_controller_with_other_joints_gets_no_command(tmp_path, command, theirs, partial, words):
     with Conductor() as stand:
         stand.node.declare_parameters("", [("joints", theirs), ("allow_partial_joints_goal", partial)])
-        stand.start_rig(quick_rig(tmp_path, "gantry", command=command, timeout=2), loopback=None)
+        stand.start_rig(quick_rig(tmp_path, "gantry", command=command, timeout=3 if partial else 30), loopback=None)
         assert words in stand.begin().error.message and not stand.commands

@@ -46,6 +46,8 @@ class Hardware:
 
     def ready_rig(self) -> Rig:
         """The rig within its described limits. Raises RigError while a peer that it needs is missing."""
+        for joint_link in self.joint_links:
+            joint_link.peer.ask()
         for link in self.links:
             link.check()
         if self._urdf and self._rig.joints:

@@ -33,7 +33,7 @@ class JointLink(Link):
         super().__init__(node, rig, controller.topic, COMMAND_TYPES[controller.kind], feeds)
         self._kind, self._indices = controller.kind, rig.controllers[controller]
         self._names = [rig.joints[index].name for index in self._indices]
-        self.peer = ControllerCheck(node, self.publisher.topic_name, controller.kind, self._names)
+        self.peer = ControllerCheck(node, self.publisher.topic_name, controller.kind, self._names, rig.timeout / 2)
 
     def check(self) -> None:
         super().check()

@@ -105,7 +105,7 @@ class Doctor:
             pilot = Pilot(hardware.ready_rig(), Reach(self.band))
             yield "ok", f"a controller listens on {', '.join(link.publisher.topic_name for link in hardware.links)}"
             for link in hardware.joint_links:
-                if not link.peer.confirmed:
+                if not link.peer.controllers:
                     yield "warn", f"what listens on {link.publisher.topic_name} does not say which joints it has"
             if rig.mover and self.episode_runs():
                 yield "warn", "the mover's answer to a stop is not checked while an episode runs"
@@ -136,7 +136,7 @@ def _settled(hardware: Hardware) -> bool:
         hardware.ready_rig()
     except RigError as error:
         return isinstance(error, WrongJoints)
-    return all(link.peer.confirmed for link in hardware.joint_links)
+    return all(link.peer.controllers for link in hardware.joint_links)
 
 
 def examine(args: argparse.Namespace, stop: threading.Event) -> int:
