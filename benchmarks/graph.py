@@ -1,6 +1,7 @@
 """The five node processes: latency, idle load, and a long run.
 
     scripts/run python benchmarks/graph.py latency   # settled frame to motion command, and the idle graph's load
+    scripts/run python benchmarks/graph.py clock     # the idle graph's load while /clock ticks at 1 kHz
     scripts/run python benchmarks/graph.py soak      # 1,000 episodes
 
 Each prints its figures beside their targets, and saves them in benchmarks/results.
@@ -11,9 +12,11 @@ import json
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from bisect import bisect
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
@@ -28,6 +31,8 @@ from harness import Graph, wait_for
 from nextview_msgs.action import Recognize
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
 from trajectory_msgs.msg import JointTrajectory
 
@@ -166,6 +171,32 @@ def latency(model, rig, args):
     return figures
 
 
+def clock(model, rig, args):
+    """The nodes are on simulated time, and have served a goal."""
+    timed, stop = {"use_sim_time": True}, threading.Event()
+    with Graph(verbose=False) as graph, ThreadPoolExecutor() as pool:
+        ticks = pool.submit(tick, graph.node.create_publisher(Clock, "/clock", 1), stop)
+        try:
+            graph.start_nodes(model, rig, **dict.fromkeys((*NODES, "loopback"), timed))
+            graph.client.recognize()
+            graph.stop("loopback")
+            time.sleep(3)
+            idle = load(graph, 10)
+        finally:
+            stop.set()
+    print(f"idle with /clock at {ticks.result():.0f} Hz: {idle:.1f}% of one core (target: 15)")
+    return {"clock_hz": ticks.result(), "idle_percent": idle}
+
+
+def tick(publisher, stop, period=0.001):
+    """Publish the seconds since the start, until `stop` is set. Returns the rate that was kept up."""
+    start, count = time.monotonic(), 0
+    while not stop.wait(max(start + count * period - time.monotonic(), 0)):
+        count += 1
+        publisher.publish(Clock(clock=Time(seconds=count * period).to_msg()))
+    return count / (time.monotonic() - start)
+
+
 def footprint(graph):
     nodes = {name: psutil.Process(graph.processes[name].pid) for name in NODES}
     return {name: {"mb": node.memory_info().rss / 1e6, "threads": node.num_threads()} for name, node in nodes.items()}
@@ -211,7 +242,7 @@ def main():
     if sys.argv[1:2] == ["camera"]:
         return be_camera(*sys.argv[2:4], *map(int, sys.argv[4:]))
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=("latency", "soak"))
+    parser.add_argument("what", choices=("latency", "clock", "soak"))
     parser.add_argument("--episodes", type=int, default=1000, help="Of the soak")
     parser.add_argument("--steps", type=int, default=100, help="The fewest that are timed for each camera")
     parser.add_argument("--hops", action="store_true", help="Time the camera and features nodes apart, too")
@@ -224,7 +255,7 @@ def main():
         if not args.model:
             nextview.teach(render.toy_views()).save(model)
         rig.write_text(rig_path("loopback").read_text().replace("540", "3000").replace("360", "3000"))
-        figures = {"latency": latency, "soak": soak}[args.what](model, rig, args)
+        figures = {"latency": latency, "clock": clock, "soak": soak}[args.what](model, rig, args)
     args.results.mkdir(exist_ok=True)
     (args.results / f"graph-{args.what}.json").write_text(json.dumps(figures, indent=1) + "\n")
     return None
