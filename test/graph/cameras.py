@@ -1,9 +1,11 @@
 """A camera driver with the habits of real ones, which watches the loopback gantry's joints."""
 
+import os
 import threading
 import time
 from collections import deque
 from dataclasses import dataclass, replace
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -13,6 +15,7 @@ from sensor_msgs.msg import CompressedImage, Image, JointState
 from std_msgs.msg import Header
 
 from nextview import render
+from nextview_ros import transport
 from nextview_ros.messages import fill, image_message
 
 TOPIC = "test_camera"
@@ -33,8 +36,19 @@ publisher.publish(image_message(picture, Header(stamp=node.get_clock().now().to_
 print("sent", flush=True)
 sys.stdin.read()
 """
-"""A best-effort driver with the default transports of ROS, which sends the one picture whose path it is told."""
+"""A best-effort driver, which sends the one picture whose path it is told."""
 FIGURES = render.toy_figures()
+
+
+def default_transports(folder):
+    """The environment of a driver in the tests' sandbox that has the transports of ROS, not nextview's."""
+    profile = ElementTree.parse(os.environ[transport.profile_variable()])
+    rtps = profile.find(".//{*}rtps")
+    for name in "defaultUnicastLocatorList", "userTransports", "useBuiltinTransports":
+        rtps.remove(rtps.find("{*}" + name))
+    ElementTree.register_namespace("", "http://www.eprosima.com")
+    profile.write(folder / "driver.xml")
+    return os.environ | {transport.profile_variable(): str(folder / "driver.xml")}
 
 
 def raw(pixels, encoding, padding=0, **fields):

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import psutil
 import pytest
-from cameras import FIGURES, ONE_FRAME, TOPIC, Camera, compressed, framed, plain, raw
+from cameras import FIGURES, ONE_FRAME, TOPIC, Camera, compressed, default_transports, framed, plain, raw
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from harness import RELAXED, Graph, failure, of, wait_for
 from nextview_msgs.action import Recognize
@@ -85,7 +85,8 @@ def test_one_best_effort_1080p_frame_reaches_a_camera_node_that_is_kept_from_run
     live.camera.behave(reliable=False, mute=True)
     cv2.imwrite(path := str(tmp_path / "frame.bmp"), framed(PICTURE, 1920, 1080))
     command, moves = [sys.executable, "-c", ONE_FRAME, f"{live.namespace}/{TOPIC}"], len(live.motions)
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as driver:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=default_transports(tmp_path), **pipes) as driver:
         try:
             wait_for(lambda: live.node.count_publishers(TOPIC) == 2 and not live.node.count_subscribers(TOPIC))
             goal = live.client.send(Recognize, max_views=1)
