@@ -20,7 +20,11 @@ BENCHMARKS = {
             "benchmarks/yardstick.py",
             *["--scenes", "twins", "--seeds", "0", "--episodes", "96"],
             *["--planners", "information", "learned", "random", "sweep"],
-        ]
+        ],
+        [
+            "benchmarks/yardstick.py",
+            *["--scenes", "eth80", "coil", "--seeds", "0", "--episodes", "96", "--planners", "random"],
+        ],
     ],
     "dinov2": [["benchmarks/yardstick.py", "--features", "dinov2"], ["benchmarks/side_by_side.py"]],
     "teaching": [["benchmarks/teaching.py", DATA / "eth-80" / "views.csv"]],

@@ -62,10 +62,9 @@ def main():
         row |= {name: round(float(np.mean([run[name] for run in group])), 2) for name in FIGURES}
         judged = args.subject == "nextview" and not planner
         rows.append(row | {"short_of": shortfalls(row, args.features or "default") if judged else ""})
-    publish(
-        "-".join(["yardstick", args.subject, args.features or "default", *(["planners"] if args.planners else [])]),
-        rows,
-    )
+    planners = args.planners or []
+    words = ["yardstick", args.subject, args.features or "default", *(["planners"] if planners[1:] else planners)]
+    publish("-".join(words), rows)
 
 
 if __name__ == "__main__":
