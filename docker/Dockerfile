@@ -10,10 +10,12 @@ COPY src/nextview_bringup/package.xml manifests/nextview_bringup/
 COPY src/nextview_gazebo/package.xml manifests/nextview_gazebo/
 COPY src/nextview_ros/package.xml manifests/nextview_ros/
 # libgl1-mesa-dev brings Mesa's EGL and its software renderer, for cameras with no screen and no GPU.
+# pip brings what meshes and bags need, and must leave the NumPy that ROS is built against.
 RUN apt-get update \
     && rosdep update --rosdistro jazzy \
     && rosdep install --yes --from-paths manifests --ignore-src --rosdistro jazzy \
-    && apt-get install --yes --no-install-recommends libgl1-mesa-dev \
+    && apt-get install --yes --no-install-recommends libgl1-mesa-dev python3-pip \
+    && python3 -m pip install --no-cache-dir --break-system-packages trimesh mcap rosbags zstandard numpy==1.26.4 \
     && rm -rf manifests /var/lib/apt/lists/*
 
 COPY . src/nextview
