@@ -67,7 +67,7 @@ def teach(run: Run, handle: Any, result: Teach.Result) -> None:
     if not album.rows:
         raise Fault(Error.MOTION, "the rig could reach none of the viewpoints")
     if not goal.capture_only:
-        model, backup = change.apply(take_views(ViewTable(album.rows)), check=lambda: run.answer(deadline=0.0))
+        model, backup = change.apply(take_views(ViewTable(album.rows)), check=run.check)
         result.model, result.backups = model.digest, [str(backup)] if backup else []
     album.finish()
     result.table, result.backups = str(album.table), [*result.backups, *map(str, album.backups)]
