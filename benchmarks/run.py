@@ -34,7 +34,7 @@ BENCHMARKS = {
         [*NEXTVIEW, "reproduce", "attention", DATA / "coil-20" / "views.csv"],
         [*NEXTVIEW, "reproduce", "attention", DATA / "buildings"],
     ],
-    "graph": [["benchmarks/graph.py", "latency"], ["benchmarks/graph.py", "soak"]],
+    "graph": [["benchmarks/graph.py", what] for what in ("latency", "clock", "soak")],
     "bags": [["benchmarks/replay.py"]],
     "gazebo": [["benchmarks/gazebo.py", "gantry"], ["benchmarks/gazebo.py", "base"]],
 }
