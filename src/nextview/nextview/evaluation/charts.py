@@ -22,7 +22,7 @@ def bars(intervals: Sequence[Interval | None]) -> dict[str, Any]:
     """Heights and error bars, as Matplotlib takes them. What is missing is not drawn."""
     rows = [(np.nan,) * 3 if i is None else (i["value"], i["low"], i["high"]) for i in intervals]
     value, low, high = np.reshape(rows, (-1, 3)).T
-    return {"y": value, "yerr": np.abs([value - low, high - value])}
+    return {"y": value, "yerr": np.abs([value - low, high - value]) if any(intervals) else None}
 
 
 def tidy(axes: Axes, across: str, up: str) -> None:

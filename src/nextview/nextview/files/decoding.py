@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from PIL.TiffImagePlugin import TiffImageFile
+from PIL.TiffImagePlugin import IMAGELENGTH, IMAGEWIDTH, ImageFileDirectory_v2
 
 from nextview.errors import InputError
 from nextview.framing import MOST_PIXELS
@@ -155,8 +155,11 @@ def _jpeg_size(data: bytes) -> tuple[int, int] | None:
 
 def _tiff_size(data: bytes) -> tuple[int, int] | None:
     """Width and height, if the TIFF's directory can be read."""
-    with suppress(OSError, SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
-        return TiffImageFile(io.BytesIO(data)).size
+    with suppress(LookupError, TypeError, ValueError, struct.error), warnings.catch_warnings(action="ignore"):
+        tags, file = ImageFileDirectory_v2(data[:8]), io.BytesIO(data)
+        file.seek(tags.next)
+        tags.load(file)
+        return int(tags[IMAGEWIDTH]), int(tags[IMAGELENGTH])
     return None
 
 

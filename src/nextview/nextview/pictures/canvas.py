@@ -64,6 +64,7 @@ def shade(axes: Any, elevations: Array, values: Array, colours: Sequence[str]) -
     if len(radii) == 1:
         radii, values = radii + np.array([4, -4]), np.repeat(values, 2, axis=0)
     scale, closed = LinearSegmentedColormap.from_list("shade", colours), np.hstack([values, values[:, :1]])
+    axes.grid(False)  # Or matplotlib 3.6 warns. `hemisphere` draws it afterwards.
     axes.pcolormesh(np.append(GRID_AZIMUTHS, TURN), radii, closed, shading="gouraud", cmap=scale, vmin=0, vmax=1)
 
 
