@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -18,7 +17,7 @@ from std_msgs.msg import String
 
 from nextview_ros import sandbox
 from nextview_ros.share import config_path
-from nextview_ros.transport import profile_variable
+from nextview_ros.transport import FOUND, profile_variable
 
 DRIVER = """
 import sys
@@ -35,13 +34,18 @@ node.create_subscription(String, "cmd_vel", lambda command: print(command.data, 
 rclpy.spin(node)
 """
 """Sends its name on cmd_vel, and prints all that it hears there. Its arguments are a namespace, a domain and a name."""
-CLIENT_PROFILE = """<profiles xmlns="http://www.eprosima.com">
-<participant profile_name="robot" is_default_profile="true"><rtps><builtin><discovery_config>
-  <discoveryProtocol>CLIENT</discoveryProtocol>
-  <discoveryServersList><RemoteServer prefix="44.53.00.5f.45.50.52.4f.53.49.4d.41"><metatrafficUnicastLocatorList>
-    <locator><udpv4><address>127.0.0.1</address><port>{port}</port></udpv4></locator>
-  </metatrafficUnicastLocatorList></RemoteServer></discoveryServersList>
-</discovery_config></builtin></rtps></participant></profiles>"""
+PROFILE = """<profiles xmlns="http://www.eprosima.com">
+<transport_descriptors><transport_descriptor><transport_id>loopback</transport_id><type>UDPv4</type>
+  <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList></transport_descriptor></transport_descriptors>
+<participant profile_name="robot" is_default_profile="true"><rtps>{}</rtps></participant></profiles>"""
+OWN_PORTS = "<port><offsetd1>40</offsetd1><offsetd3>41</offsetd3></port>"
+SERVER = """<prefix>44.53.00.5f.45.50.52.4f.53.49.4d.41</prefix><builtin>
+<discovery_config><discoveryProtocol>SERVER</discoveryProtocol></discovery_config>
+<metatrafficUnicastLocatorList>
+  <locator><udpv4><address>127.0.0.1</address><port>{}</port></udpv4></locator>
+</metatrafficUnicastLocatorList></builtin>
+<userTransports><transport_id>loopback</transport_id></userTransports>
+<useBuiltinTransports>false</useBuiltinTransports>"""
 SANDBOX = Path(get_package_prefix("nextview_ros")) / "lib/nextview_ros/sandbox"
 
 
@@ -62,39 +66,46 @@ def start(tmp_path):
         yield start
 
 
-def discovery_server(start):
+def driver_command():
+    """It lacks only the name. The namespace is new, and the domain is this process's own."""
+    return [sys.executable, "-c", DRIVER, f"/test_{uuid.uuid4().hex[:8]}", os.environ["ROS_DOMAIN_ID"]]
+
+
+def discovery_server(start, folder):
+    """Start one, and give its address."""
     with socket.socket(type=socket.SOCK_DGRAM) as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    start([shutil.which("fast-discovery-server"), "-i", "0", "-l", "127.0.0.1", "-p", str(port)])
-    return port
+    (folder / "server.xml").write_text(PROFILE.format(SERVER.format(port)))
+    by_profile_alone = {profile_variable(): "server.xml", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT"}
+    said = start([*driver_command(), "server"], **by_profile_alone)
+    wait_for(lambda: "server" in said(), "the discovery server")
+    return f"127.0.0.1:{port}"
 
 
-@pytest.mark.parametrize(
-    "route", ["domain", "static peer", "server", "environment file", "profile", "folder's profile"]
-)
-def test_the_sandbox_and_a_robot_on_its_very_domain_do_not_hear_each_other(start, tmp_path, route):
-    port = discovery_server(start) if route not in ("domain", "static peer") else 0
-    if route == "environment file":
-        (tmp_path / "environment.json").write_text(json.dumps({"ROS_DISCOVERY_SERVER": f"127.0.0.1:{port}"}))
-    for name in {
-        "profile": ["mine"],
-        "folder's profile": ["DEFAULT_FASTRTPS_PROFILES", "DEFAULT_FASTDDS_PROFILES"],
-    }.get(route, []):
-        (tmp_path / f"{name}.xml").write_text(CLIENT_PROFILE.format(port=port))
-    variables = {
-        "static peer": {"ROS_STATIC_PEERS": "127.0.0.1"},
-        "server": {"ROS_DISCOVERY_SERVER": f"127.0.0.1:{port}"},
-        "environment file": {"FASTDDS_ENVIRONMENT_FILE": str(tmp_path / "environment.json")},
-        "profile": {profile_variable(): str(tmp_path / "mine.xml")},
-    }.get(route, {})
-    command = [sys.executable, "-c", DRIVER, f"/test_{uuid.uuid4().hex[:8]}", os.environ["ROS_DOMAIN_ID"]]
-    sandboxed = start([*command, "sandboxed"], **variables)
+def assert_apart(start, users, robots):
+    """A process that enters the sandbox from the `users` variables, and a robot with its own, hear only themselves."""
+    command = driver_command()
+    sandboxed = start([*command, "sandboxed"], **users)
     wait_for(lambda: "sandboxed" in sandboxed(), "the sandboxed process to send")
-    robot = start([*command, "robot"], **variables)
-    start([*command, "operator"], **variables)
-    wait_for(lambda: robot().count("operator") > 10, "the route to carry a later process's commands")
+    robot, _ = (start([*command, name], **robots) for name in ("robot", "operator"))
+    wait_for(lambda: robot().count("operator") > 10, "the robot to hear a process that started later")
     assert set(robot()) == {"robot", "operator"} and set(sandboxed()) == {"sandboxed"}
+
+
+@pytest.mark.parametrize("route", ["domain", "static peer", "server", "environment file", "profile", "working folder"])
+def test_the_sandbox_and_a_robot_on_its_very_domain_do_not_hear_each_other(start, tmp_path, route):
+    variables = {"ROS_STATIC_PEERS": "127.0.0.1"} if route == "static peer" else {}
+    if route in ("server", "environment file"):
+        variables = {"ROS_DISCOVERY_SERVER": discovery_server(start, tmp_path)}
+    if route == "environment file":
+        (tmp_path / "environment.json").write_text(json.dumps(variables))
+        variables = {"FASTDDS_ENVIRONMENT_FILE": str(tmp_path / "environment.json")}
+    if route == "profile":
+        variables = {profile_variable(): "mine.xml"}
+    for name in FOUND if route == "working folder" else ["mine.xml"]:
+        (tmp_path / name).write_text(PROFILE.format(OWN_PORTS))
+    assert_apart(start, variables, variables)
 
 
 def test_a_robot_whose_many_processes_take_the_sandboxs_ports_is_not_reached_either(start, tmp_path):
@@ -103,12 +114,7 @@ def test_a_robot_whose_many_processes_take_the_sandboxs_ports_is_not_reached_eit
         profile.remove(partitioned)
     ElementTree.register_namespace("", "http://www.eprosima.com")
     ElementTree.ElementTree(profile).write(tmp_path / "crowded.xml")
-    command = [sys.executable, "-c", DRIVER, f"/test_{uuid.uuid4().hex[:8]}", os.environ["ROS_DOMAIN_ID"]]
-    sandboxed = start([*command, "sandboxed"])
-    wait_for(lambda: "sandboxed" in sandboxed(), "the sandboxed process to send")
-    robot, _ = (start([*command, name], **{profile_variable(): "crowded.xml"}) for name in ("robot", "operator"))
-    wait_for(lambda: robot().count("operator") > 10, "a later process's commands")
-    assert set(robot()) == {"robot", "operator"} and set(sandboxed()) == {"sandboxed"}
+    assert_apart(start, {}, {profile_variable(): "crowded.xml"})
 
 
 def test_the_command_joins_the_sandbox_whatever_the_users_middleware(start, graph):
