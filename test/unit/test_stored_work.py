@@ -307,21 +307,35 @@ def test_any_damaged_array_is_refused_or_derived_again(same_answer_or_one_line, 
         assert same_answer_or_one_line(name) == "same" or name.startswith("views/")
 
 
-def test_a_flipped_bit_in_any_arrays_header_or_name_changes_no_answer(same_answer_or_one_line):
+@pytest.mark.parametrize("checksums", [True, False])
+def test_a_flipped_bit_in_any_arrays_header_name_or_values_changes_no_answer(same_answer_or_one_line, checksums):
+    if not checksums:
+        rewrite(without_checksums)
     whole = SHELF.read_bytes()
     for entry in zipfile.ZipFile(SHELF).infolist():
         header = {word: whole.index(word, entry.header_offset) + len(word) for word in (b"'shape': (", b"'descr': '")}
-        for place, bit in zip([*header.values(), whole.rindex(entry.filename.encode())], (1, 2, 1), strict=True):
+        last = whole.index(b"\x93NUMPY", entry.header_offset) + entry.file_size - 1
+        places = [*header.values(), whole.rindex(entry.filename.encode()), last]
+        for place, bit in zip(places, (1, 2, 1, 64), strict=True):
             SHELF.write_bytes(whole[:place] + bytes([whole[place] ^ bit]) + whole[place + 1 :])
             same_answer_or_one_line((entry.filename, place))
 
 
-def test_a_model_of_the_first_release_keeps_its_policy_and_is_set_aside_when_saved_again():
+def test_a_model_of_the_first_release_keeps_its_policy_and_loses_nothing_when_saved_again():
     run(f"train {SHELF} --episodes 2")
+    now = SHELF.read_bytes()
     rewrite(without_checksums)
-    before, model = SHELF.read_bytes(), nextview.load(SHELF)
+    model = nextview.load(SHELF)
     assert [len(policy["rewards"]) for policy in model.policies.values()] == [2]
-    assert model.save(SHELF).read_bytes() == before
+    assert model.save(SHELF) is None
+    assert np.load(SHELF)["manifest"].tobytes() in now
+
+
+@pytest.mark.parametrize("features", ["dense", "pca", "isift", "dense+pca+isift"])
+def test_a_model_of_the_first_release_is_not_derived_again(features):
+    nextview.teach(["duck.csv", "robot.csv"], features).save(SHELF)
+    rewrite(without_checksums)
+    assert storage.read(SHELF).knowledge
 
 
 def test_a_damaged_model_can_be_taught_again_and_is_kept():

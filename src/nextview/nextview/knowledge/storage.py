@@ -19,6 +19,7 @@ from nextview.errors import InputError
 from nextview.features.base import Arrays
 from nextview.features.matching import prefixed, under
 from nextview.knowledge.derived import DERIVATION, Knowledge
+from nextview.knowledge.forms import check_forms
 from nextview.knowledge.gallery import Gallery, TaughtView
 from nextview.knowledge.roster import MOST_VIEWS
 
@@ -115,19 +116,22 @@ def _read(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> Contents:
     gallery = _gallery(names, views)
     if manifest["derivation"] == DERIVATION:
         try:
-            return Contents(gallery, features, *_derived(archive, manifest))
+            return Contents(gallery, features, *_derived(archive, manifest, gallery))
         except Exception:  # As in `read`; but all of this can be derived again.
             logging.getLogger("nextview").warning("%s is damaged, but its views are whole, so they are used", path)
     return Contents(gallery, features, None, {})
 
 
-def _derived(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> tuple[Knowledge | None, dict[str, Arrays]]:
-    """A file with no checksums gives only its policies, which could not be trained again just as they were."""
+def _derived(
+    archive: zipfile.ZipFile, manifest: dict[str, Any], gallery: Gallery
+) -> tuple[Knowledge, dict[str, Arrays]]:
     arrays, checksums = _arrays(archive, "derived/", "policies/"), manifest.get("checksums")
-    if checksums and checksums["derived"] != _checksum(arrays, checksums["taught"], manifest["policies"]):
+    if not checksums:
+        check_forms(under(arrays, "derived"), gallery)
+    elif checksums["derived"] != _checksum(arrays, checksums["taught"], manifest["policies"]):
         raise ValueError("its arrays are not those that were saved")
     policies = {key: under(arrays, f"policies/{number}") for number, key in enumerate(manifest["policies"])}
-    return Knowledge.from_arrays(manifest["features"], under(arrays, "derived")) if checksums else None, policies
+    return Knowledge.from_arrays(manifest["features"], under(arrays, "derived")), policies
 
 
 def _arrays(archive: zipfile.ZipFile, *prefixes: str) -> Arrays:
