@@ -75,6 +75,15 @@ def test_a_table_that_was_edited_is_left_as_it_is(tmp_path):
     assert (first.table.read_text(), second.table.name, len(read_views(second.table))) == (edited, "views-2.csv", 4)
 
 
+def test_the_first_releases_table_gains_the_next_object_and_is_kept(tmp_path):
+    (first := orbit(tmp_path, 'the "mug", ü')).finish()
+    (tmp_path / ".views.csv.written").unlink()
+    before = first.table.read_bytes()
+    (second := orbit(tmp_path, "jug")).finish()
+    assert (second.table, len(read_views(second.table))) == (first.table, 8)
+    assert (tmp_path / "views.csv.~1~").read_bytes() == before
+
+
 def test_small_measured_angles_are_read_back(tmp_path):
     album = Album(tmp_path, "mug")
     for pan in np.radians([0.1, 2.1, 4.1]):

@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import cv2
 import numpy as np
 import psutil
 import pytest
@@ -22,6 +23,7 @@ from shelves import STAGE, files, held, ring, run, table
 import nextview
 from nextview import InputError, Recognizer
 from nextview.cli import train
+from nextview.files.images import write_image
 from nextview.knowledge import storage
 from nextview.teaching import lessons
 
@@ -237,6 +239,34 @@ def test_a_result_is_written_again_until_the_user_edits_it(command, result):
     assert (run(command), run(command)) == (0, 0)
     Path(result).write_bytes(edited := Path(result).read_bytes() + b"my note")
     assert (run(command), Path(result).read_bytes()) == (2, edited)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"inspect {SHELF} --picture out/shelf.png",
+        f"inspect {SHELF} --picture out/shelf.jpg",
+        "demo --picture out/episode.png",
+        f"{EVALUATE} out",
+        "reproduce limits --episodes 2 --training-episodes 1 -j1 -o out",
+    ],
+)
+def test_the_first_releases_results_are_written_again_and_kept(command, caplog):
+    Path("out").mkdir()
+    assert run(command) == 0
+    notes = list(Path("out").glob(".*.written"))
+    for note in notes:
+        note.unlink()
+    before = {path: data for path, data in files("out").items() if path.name != "journal.jsonl"}
+    assert run(command) == 0 and len(before) == len(notes) > 0
+    assert {path: Path(f"{path}.~1~").read_bytes() for path in before} == before
+    assert all(f"{path}.~1~" in caplog.text for path in before)
+
+
+def test_a_photograph_of_a_drawings_size_is_not_taken_for_one():
+    write_image("photo.png", cv2.resize(STAGE.look("duck", 0, 0.5).image, (1189, 490)))
+    before = files()
+    assert (run(f"inspect {SHELF} --picture photo.png"), files()) == (2, before)
 
 
 def rewrite(change):

@@ -1,9 +1,11 @@
 """Results, such as pictures and reports. One takes the place of an earlier result, and never of a user's own file.
 
-The checksum of each is noted in a hidden file beside it, so a result that has been edited is the user's too.
+The checksum of each is noted in a hidden file beside it, so a result that has been edited is the user's too. A file
+with no notes may be the first release's result, edited or not, so one of that form is replaced once a copy is kept.
 """
 
 import hashlib
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,13 +13,16 @@ from pathlib import Path
 
 from nextview.errors import InputError
 from nextview.files.atomic import replacing
+from nextview.files.revisions import back_up
+from nextview.files.unnoted import has_form_of_result
 
 
 def is_result(path: str | os.PathLike[str]) -> bool:
-    """Whether nextview wrote this file, and it is still as it was."""
+    """Whether nextview wrote this file, and it is still as it was, as far as can be told."""
     try:
-        noted = _notes(path).read_bytes().split()
-        return _checksum(Path(path)) in noted
+        if not _notes(path).exists():
+            return has_form_of_result(Path(path))
+        return _checksum(Path(path)) in _notes(path).read_bytes().split()
     except OSError:
         return False
 
@@ -36,8 +41,12 @@ def check_free(*paths: str | os.PathLike[str]) -> None:
 
 def note_result(draft: Path, path: str | os.PathLike[str]) -> None:
     """Call before the draft takes the place of `path`. Earlier notes stay, so the work may be cut short anywhere."""
+    results = [draft]
+    if not _notes(path).exists() and is_result(path):
+        logging.getLogger("nextview").warning("the earlier %s is kept as %s", path, back_up(Path(path)))
+        results.append(Path(path))
     with _notes(path).open("ab") as notes:
-        notes.write(b"\n" + _checksum(draft))
+        notes.writelines(b"\n" + _checksum(result) for result in results)
 
 
 @contextmanager

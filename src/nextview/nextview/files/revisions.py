@@ -52,14 +52,14 @@ def commit(draft: Path, path: Path, based_on: Version | None, loses: Callable[[]
         with FileLock(target.with_name(f".{target.name}.lock"), LOCK_SECONDS, mode=0o666):
             if based_on is not None and version(path) not in (based_on, ABSENT):
                 raise ConflictError(f"{path} has changed since it was read: load it again, or save to another file")
-            backup = _back_up(path) if loses() else None
+            backup = back_up(path) if loses() else None
             put_in_place(draft, path)
             return Revision(version(path), backup)
     except Timeout:
         raise InputError(f"another program has been writing {path} for {LOCK_SECONDS} s: is it suspended?") from None
 
 
-def _back_up(path: Path) -> Path:
+def back_up(path: Path) -> Path:
     """Copy the file to the first free NAME.~N~ beside it, unless one of those is such a copy already."""
     places = (path.with_name(f"{path.name}.~{number}~") for number in itertools.count(1))
     backup = next(place for place in places if not place.exists() or filecmp.cmp(place, path, shallow=False))
