@@ -207,6 +207,15 @@ def test_a_table_of_the_users_in_the_folder_is_neither_changed_nor_taught(live, 
     assert len(read_views(result.table)) == 4 and "mine" not in held(live.model)
 
 
+def test_the_result_tells_whether_the_model_changed_when_the_table_cannot_be_written(live, tmp_path):
+    (tmp_path / ".views.csv.written").mkdir()
+    goal = {"folder": tmp_path, "azimuth_step": QUARTER}
+    assert "cannot write" in failure(lambda: live.client.teach("unlisted", capture_only=True, **goal), Error.BAD_GOAL)
+    result = live.client.teach("unlisted", **goal)
+    assert result.model == nextview.load(live.model).digest
+    assert held(live.model)["unlisted"] == len(read_views(result.table)) == 4
+
+
 @pytest.mark.parametrize(("name", "cause"), [("Wanted", "too like"), ("CAPTURED", "too like"), ("unknown", "answer")])
 def test_a_confusing_name_is_refused_before_the_rig_moves(live, name, cause):
     count = pictures(live)

@@ -28,7 +28,8 @@ from nextview_ros.planner.run import Run
 def teach(run: Run, handle: Any, result: Teach.Result) -> None:
     """Take the views that the album lacks, and then put them in the model in place of any of that name.
 
-    Until the model's file is replaced, a cancel or a fault leaves it and the album's table as they were.
+    Until the model's file is replaced, a cancel or a fault leaves it and the album's table as they were. From then on
+    the goal has succeeded, even if that table cannot be written.
     """
     goal, node = handle.request, run.node
     spacing = Spacing(goal.azimuth_step or STEP, goal.elevation_step or STEP)
@@ -69,8 +70,15 @@ def teach(run: Run, handle: Any, result: Teach.Result) -> None:
     if not goal.capture_only:
         model, backup = change.apply(take_views(ViewTable(album.rows)), check=run.check)
         result.model, result.backups = model.digest, [str(backup)] if backup else []
-    album.finish()
-    result.table, result.backups = str(album.table), [*result.backups, *map(str, album.backups)]
+    try:
+        album.finish()
+        result.table = str(album.table)
+    except (InputError, OSError) as error:
+        if not result.model:
+            raise
+        result.table = str(album.unfinished)
+        node.get_logger().warning(f"{album.name!r} is taught, but its views stay listed in {result.table}: {error}")
+    result.backups = [*result.backups, *map(str, album.backups)]
 
 
 def _visit(run: Run, place: MotionResult, pan: float, elevation: float) -> View:
