@@ -1,5 +1,7 @@
 """Running nodes as a process: one thread each, one line for bad input, and an orderly stop on a signal."""
 
+import _thread
+import faulthandler
 import gc
 import os
 import signal
@@ -25,6 +27,8 @@ from nextview_ros.parameters import refuse_unknown
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 LINGER = 0.3
 """Seconds for last messages, such as a stop command, to leave before the process does."""
+LEAVING = 8.0
+"""Seconds for closed nodes to leave ROS. A process that hangs there says where and ends, before a launch kills it."""
 
 
 def every(node: Node, seconds: float, callback: Callable[[], Any]) -> Timer:
@@ -72,8 +76,8 @@ def ros_process() -> Iterator[threading.Event]:
     rclpy's own handlers would shut ROS down at once, before a rig could be told to stop.
     """
     stop = threading.Event()
-    for number in SIGNALS:
-        signal.signal(number, lambda *_: stop.set())
+    for number in SIGNALS:  # A handler may interrupt the holder of the event's lock, so it must not wait for that.
+        signal.signal(number, lambda *_: _thread.start_new_thread(stop.set, ()))
     try:
         _start_ros()
         yield stop
@@ -131,6 +135,7 @@ def run(*makers: Callable[[], Node]) -> int:
         while not all(closing.done() for closing in closings):
             time.sleep(0.01)
         time.sleep(LINGER)
+        faulthandler.dump_traceback_later(LEAVING, exit=True)
         for spinner in spinners:
             spinner.finish()
         return max(spinner.status for spinner in spinners)
