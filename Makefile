@@ -20,6 +20,7 @@ lint: setup
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy $(dir $(PACKAGES))
+	$(RUN) lint-imports --no-cache
 
 bench: setup
 	$(RUN) python benchmarks/run.py $(ARGS)

@@ -6,7 +6,7 @@ setup(
     name="nextview",
     version="0.1.0",
     packages=find_packages(),
-    package_data={"": ["py.typed", "*.html"]},
+    package_data={"": ["py.typed", "*.html", "*.json"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/nextview"]),
         ("share/nextview", ["package.xml"]),

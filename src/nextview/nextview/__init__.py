@@ -10,15 +10,29 @@ if TYPE_CHECKING:
     from nextview.belief import Estimate, Outcome
     from nextview.errors import InputError
     from nextview.geometry import Move
-    from nextview.model import Model, load, teach
+    from nextview.geometry.camera import Camera
+    from nextview.model.model import Model, load, teach
     from nextview.recognizer import Recognizer
+    from nextview.scene import SceneRecognizer
+    from nextview.tracking.decision import Detection
     from nextview.views import View
 
-__all__ = ["Estimate", "InputError", "Model", "Move", "Outcome", "Recognizer", "View", "load", "teach"]
-_HOMES = {"Estimate": "belief", "Outcome": "belief", "InputError": "errors", "Move": "geometry", "View": "views"}
+__all__ = ["Camera", "Detection", "SceneRecognizer"]
+__all__ += ["Estimate", "InputError", "Model", "Move", "Outcome", "Recognizer", "View", "load", "teach"]
+_HOMES = {
+    "Camera": "geometry.camera",
+    "Detection": "tracking.decision",
+    "Estimate": "belief",
+    "InputError": "errors",
+    "Move": "geometry",
+    "Outcome": "belief",
+    "Recognizer": "recognizer",
+    "SceneRecognizer": "scene",
+    "View": "views",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'nextview' has no attribute {name!r}")
-    return getattr(import_module(f"nextview.{(_HOMES | {'Recognizer': 'recognizer'}).get(name, 'model')}"), name)
+    return getattr(import_module(f"nextview.{_HOMES.get(name, 'model.model')}"), name)

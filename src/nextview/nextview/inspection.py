@@ -12,7 +12,7 @@ from nextview.geometry import Array, direction, separation
 from nextview.knowledge.gallery import Gallery
 from nextview.knowledge.lookalikes import INSEPARABLE
 from nextview.knowledge.poses import STEP, rows_of
-from nextview.model import Model
+from nextview.model.model import Model
 
 NEAR = np.radians(15)
 """A viewpoint is covered if a taught view lies within this angle of it."""

@@ -11,7 +11,7 @@ from nextview.features.matching import Observation
 from nextview.framing import Crop
 from nextview.fusion.fusion import Fusion
 from nextview.geometry import Array, Move
-from nextview.model import Model
+from nextview.model.model import Model
 from nextview.planners.director import Director
 from nextview.settings import Settings
 

@@ -9,7 +9,7 @@ from nextview_msgs.msg import Episode, Error
 import nextview
 from nextview.errors import InputError
 from nextview.files import revisions
-from nextview.model import Model
+from nextview.model.model import Model
 from nextview.settings import setting
 from nextview_ros.node import Fault, GraphNode
 from nextview_ros.parameters import Parameters

@@ -18,7 +18,7 @@ from nextview.errors import InputError
 from nextview.files.decoding import decode_image
 from nextview.framing import Crop, Framing
 from nextview.geometry import Array, wrap
-from nextview.model import Model
+from nextview.model.model import Model
 from nextview.settings import Settings
 
 MOST_VIEWS = 1000

@@ -10,7 +10,7 @@ from nextview.bags.episodes import Episode
 from nextview.belief import Belief
 from nextview.fusion.fusion import Fusion
 from nextview.geometry import Move
-from nextview.model import Model
+from nextview.model.model import Model
 from nextview.pictures.steps import Frame, step_line, verdict
 from nextview.planners.director import Director
 

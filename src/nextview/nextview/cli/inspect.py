@@ -7,7 +7,7 @@ from typing import Any
 
 from nextview.cli.options import picture_file, print_json, spare_inputs
 from nextview.inspection import ALIKE, NEAR, Coverage, Pair, coverage, distinct, pairs_of
-from nextview.model import Model, load
+from nextview.model.model import Model, load
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

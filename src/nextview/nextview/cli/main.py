@@ -17,6 +17,7 @@ COMMANDS = {
     "train": "Train the learned planner, and save its policy in the model",
     "inspect": "Show what a model covers, and which of its objects look alike",
     "recognize": "Name the object in each picture, judged alone",
+    "find": "Find every taught object in each picture, and give its pose",
     "evaluate": "Compare planners, features and limit rules on views that were not taught",
     "replay": "Fuse the views in a bag again",
     "reproduce": "Run an experiment of one of the two papers",

@@ -78,6 +78,16 @@ def picture_file(text: str) -> Path:
     return path
 
 
+def picture_files(first: Path, count: int, *inputs: Path | None) -> list[Path]:
+    """One file for each of `count` pictures, FILE or else FILE-1, FILE-2..., all checked before any is written."""
+    paths = [first] if count == 1 else [first.with_stem(f"{first.stem}-{n}") for n in range(1, count + 1)]
+    for path in paths:
+        if path.exists():
+            spare_inputs(path, *inputs)
+    check_free(*paths)
+    return paths
+
+
 def spare_inputs(output: Path | None, *inputs: Path | None) -> None:
     """Refuse to write a result over one of the files that it is made from."""
     if output is not None and any(path is not None and path.resolve() == output.resolve() for path in inputs):

@@ -9,14 +9,13 @@ from nextview.cli.options import (
     add_settings,
     estimate_fields,
     picture_file,
+    picture_files,
     print_json,
     settings_from,
-    spare_inputs,
 )
 from nextview.errors import InputError
 from nextview.files.images import read_image, read_mask, write_drawing
-from nextview.files.outputs import check_free
-from nextview.model import load
+from nextview.model.model import load
 from nextview.pictures.steps import verdict
 from nextview.recognizer import Recognizer
 
@@ -41,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     settings, model, status = settings_from(args), load(args.model), 0
     if args.attention and "isift" not in model.extractors:
         raise InputError(f"--attention needs isift features, but {args.model} has {model.features}")
-    drawings = _attention_files(args) if args.attention else []
+    drawings = picture_files(args.attention, len(args.images), args.mask, *args.images) if args.attention else []
     for number, path in enumerate(args.images):
         try:
             image = read_image(path)
@@ -59,14 +58,3 @@ def run(args: argparse.Namespace) -> int:
         else:
             print(f"{path}: {verdict(estimate)}", flush=True)
     return status
-
-
-def _attention_files(args: argparse.Namespace) -> list[Path]:
-    """One for each image, all checked before any is written."""
-    first, count = args.attention, len(args.images)
-    paths = [first] if count == 1 else [first.with_stem(f"{first.stem}-{n}") for n in range(1, count + 1)]
-    for path in paths:
-        if path.exists():
-            spare_inputs(path, args.mask, *args.images)
-    check_free(*paths)
-    return paths

@@ -11,9 +11,11 @@ from nextview.errors import InputError
 from nextview.files.images import read_image
 from nextview.knowledge import storage
 from nextview.knowledge.gallery import Gallery, TaughtView
-from nextview.model import Model
+from nextview.model.collection import Objects
+from nextview.model.model import Model
 from nextview.teaching.changes import Change
 from nextview.teaching.intake import take_views
+from nextview.teaching.meshes import take_keyframes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,11 +40,14 @@ def run(args: argparse.Namespace) -> int:
     background = read_image(args.background) if args.background else None
 
     progress = sys.stderr.isatty()
-    added = take_views(args.sources, kept, background, progress, BagHints.from_arguments(args), args.up)
+    hints = BagHints.from_arguments(args)
+    added = take_views(args.sources, kept, background, progress, hints, args.up)
+    keyframes = take_keyframes(args.sources, progress, hints)
     if changing:
-        model, backup = Change(args.output, args.remove, features).apply(added, progress)
+        model, backup = Change(args.output, args.remove, features).apply(added, progress, keyframes=keyframes)
     else:
-        model = Model.from_gallery(Gallery(dict.fromkeys(added)), features or DEFAULT_FEATURES, progress)
+        gallery, objects = Gallery(dict.fromkeys(added)), Objects().changed(keyframes)
+        model = Model.from_gallery(gallery, features or DEFAULT_FEATURES, progress, objects=objects)
         backup = model.save(args.output)
 
     if args.json:

@@ -13,7 +13,7 @@ from nextview.belief import Outcome
 from nextview.disturb import Disturbance
 from nextview.errors import InputError
 from nextview.geometry import Array, separation, wrap
-from nextview.model import Model
+from nextview.model.model import Model
 from nextview.recognizer import Recognizer
 from nextview.settings import Settings
 from nextview.simulation import Camera, Odometry, Stage, Step, random_start, until_decided, walk

@@ -15,7 +15,7 @@ from nextview.evaluation.holdout import hold_out
 from nextview.evaluation.report import Report
 from nextview.evaluation.runner import Runner, check_episodes
 from nextview.evaluation.summary import summarize
-from nextview.model import Model
+from nextview.model.model import Model
 from nextview.settings import Settings
 from nextview.simulation import RenderedStage, Stage, ViewBank
 from nextview.views import View

@@ -72,6 +72,16 @@ def read_solids(paths: Paths, hints: BagHints | None = None, up: str | None = No
     return {name: _load(path, up) for path, name in meshes.items()}
 
 
+def are_paths(source: object) -> bool:
+    paths = source if isinstance(source, list | tuple) and source else [source]
+    return all(isinstance(path, str | os.PathLike) for path in paths)
+
+
+def meshes_in(paths: Paths, hints: BagHints | None = None) -> dict[Path, str]:
+    """The mesh files among the sources, with the names that teaching gives them."""
+    return _named_meshes(_listed(_given(paths)), hints)
+
+
 def _given(paths: Paths) -> list[Path]:
     return [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 

@@ -13,7 +13,7 @@ from nextview.fusion.tally import Tally
 from nextview.geometry import Array, Move, mean_and_spread
 from nextview.knowledge import evidence
 from nextview.limits import Reach
-from nextview.model import Model
+from nextview.model.model import Model
 from nextview.settings import Settings
 from nextview.threads import one_thread
 

@@ -9,7 +9,7 @@ from nextview.geometry import Array
 from nextview.knowledge.evidence import CLUTTERED
 from nextview.knowledge.poses import COLUMNS, Poses
 from nextview.knowledge.twins import MOST_NATS
-from nextview.model import Model
+from nextview.model.model import Model
 
 POSE_NATS = 9.0
 """The most that one view's appearance can count against a pose."""

@@ -8,7 +8,7 @@ from nextview.features.matching import shortlist
 from nextview.fusion.sight import Sight
 from nextview.geometry import Array
 from nextview.knowledge import evidence
-from nextview.model import Model
+from nextview.model.model import Model
 
 FIRST_SHORTLIST, LATER_SHORTLIST = 24, 12
 CROWDING = 0.8

@@ -7,7 +7,7 @@ import numpy as np
 from nextview.features.matching import Comparison, Observation, pane_observations
 from nextview.features.overview import GLIMPSE, LOCATED
 from nextview.geometry import Array
-from nextview.model import Model
+from nextview.model.model import Model
 
 
 class Sight:

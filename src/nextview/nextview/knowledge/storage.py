@@ -2,7 +2,8 @@
 
 `manifest` is UTF-8 JSON: the format, the features, the objects' names, and a checksum of the taught part and of the
 derived part. `views/*` holds the taught views, and is what every later release must read. `derived/*` and `policies/*`
-only save time, and are left unused if their checksum fails.
+only save time, and are left unused if their checksum fails. Format 2 adds 3-D objects in the same way: `keyframes/*`
+were taught, and `geometry/*` saves time. A model with none is still written as format 1.
 """
 
 import json
@@ -10,6 +11,7 @@ import logging
 import os
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,8 +24,10 @@ from nextview.knowledge.derived import DERIVATION, Knowledge
 from nextview.knowledge.forms import check_forms
 from nextview.knowledge.gallery import Gallery, TaughtView
 from nextview.knowledge.roster import MOST_VIEWS
+from nextview.model import packing
+from nextview.model.collection import Objects
 
-FORMAT = 1
+FORMAT = 2
 MOST_BYTES = 16 * 2**30
 
 
@@ -33,12 +37,14 @@ class Contents(NamedTuple):
     knowledge: Knowledge | None
     """None where another release derived it, or it is damaged."""
     policies: dict[str, Arrays]
+    objects: Objects = Objects()
 
     def holds_all_of(self, other: "Contents") -> bool:
         """Whether nothing that was taught or trained would be lost if these took the place of the other's."""
         return (
             other.knowledge is not None  # Otherwise there is no telling what else that file holds.
             and set(other.gallery.views) <= set(self.gallery.views)
+            and self.objects.holds_all_of(other.objects)
             and all(_checksum(self.policies.get(key, {})) == _checksum(its) for key, its in other.policies.items())
         )
 
@@ -63,7 +69,7 @@ def would_lose(path: Path, contents: Contents) -> bool:
 
 def write(path: Path, contents: Contents) -> None:
     """Plainly, with no care for what is there. `Model.save` is the way to change a model's file."""
-    gallery, features, knowledge, policies = contents
+    gallery, features, knowledge, policies, objects = contents
     pictures = [data for view in gallery.views for data in (view.image, view.mask)]
     views = {
         "objects": gallery.objects,
@@ -73,10 +79,21 @@ def write(path: Path, contents: Contents) -> None:
     }
     groups = {"derived": knowledge.arrays() if knowledge else {}}
     derived = prefixed(groups | {f"policies/{number}": policy for number, policy in enumerate(policies.values())})
-    manifest = {"format": FORMAT, "derivation": DERIVATION if knowledge else 0, "features": features}
+    manifest: dict[str, Any] = {
+        "format": FORMAT if objects.keyframes else 1,
+        "derivation": DERIVATION if knowledge else 0,
+        "features": features,
+    }
     manifest |= {"names": gallery.names, "policies": list(policies)}
     taught = _checksum(views, gallery.names, features)
     manifest["checksums"] = {"taught": taught, "derived": _checksum(derived, taught, list(policies))}
+    if objects.keyframes:
+        keyframes = packing.pack_keyframes(objects.keyframes)
+        geometry = packing.pack_geometry(objects.geometry) if objects.geometry else {}
+        manifest["objects"] = {"names": list(objects.keyframes), "derivation": packing.DERIVATION if geometry else 0}
+        manifest["objects"]["keyframes"] = _checksum(keyframes, list(objects.keyframes))
+        manifest["objects"]["geometry"] = _checksum(geometry, manifest["objects"]["keyframes"])
+        derived |= prefixed({"keyframes": keyframes, "geometry": geometry})
     arrays = {"manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8)} | prefixed({"views": views}) | derived
     with path.open("wb") as file:
         np.savez(file, **arrays)  # type: ignore[arg-type, unused-ignore]
@@ -114,12 +131,25 @@ def _read(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> Contents:
     if not all(isinstance(text, str) for text in (features, *names)):
         raise ValueError("its names are not text")
     gallery = _gallery(names, views)
+    objects = _objects(archive, manifest["objects"]) if manifest["format"] > 1 or "objects" in manifest else Objects()
     if manifest["derivation"] == DERIVATION:
         try:
-            return Contents(gallery, features, *_derived(archive, manifest, gallery))
+            return Contents(gallery, features, *_derived(archive, manifest, gallery), objects)
         except Exception:  # As in `read`; but all of this can be derived again.
             logging.getLogger("nextview").warning("%s is damaged, but its views are whole, so they are used", path)
-    return Contents(gallery, features, None, {})
+    return Contents(gallery, features, None, {}, objects)
+
+
+def _objects(archive: zipfile.ZipFile, entry: dict[str, Any]) -> Objects:
+    names, arrays = entry["names"], under(_arrays(archive, "keyframes/"), "keyframes")
+    if entry["keyframes"] != _checksum(arrays, names):
+        raise ValueError("its keyframes are not those that were saved")
+    keyframes = packing.unpack_keyframes(names, arrays)
+    with suppress(Exception):  # As in `read`; but this can be derived again.
+        arrays = under(_arrays(archive, "geometry/"), "geometry")
+        if entry["derivation"] == packing.DERIVATION and entry["geometry"] == _checksum(arrays, entry["keyframes"]):
+            return Objects(keyframes, packing.unpack_geometry(names, arrays))
+    return Objects(keyframes)
 
 
 def _derived(

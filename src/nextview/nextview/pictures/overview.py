@@ -11,7 +11,7 @@ import numpy as np
 from nextview.geometry import Array
 from nextview.inspection import NEAR, Coverage, Pair, differing
 from nextview.knowledge.gallery import Gallery
-from nextview.model import Model
+from nextview.model.model import Model
 from nextview.pictures.canvas import ACCENT, INK, canvas, hemisphere, place, radius, shade, shorten, show
 
 MOST_OBJECTS, MOST_PAIRS, ACROSS = 24, 12, 3

@@ -7,7 +7,7 @@ import numpy as np
 from nextview.belief import Belief
 from nextview.geometry import Move
 from nextview.limits import Reach
-from nextview.model import Model
+from nextview.model.model import Model
 from nextview.settings import Settings
 
 

@@ -6,7 +6,7 @@ from nextview.belief import Belief, Estimate, Outcome
 from nextview.choices import planner_class
 from nextview.fusion.fusion import reach_of
 from nextview.geometry import Move
-from nextview.model import Model
+from nextview.model.model import Model
 from nextview.planners.prospects import inseparable
 from nextview.settings import Settings
 from nextview.threads import one_thread

@@ -6,7 +6,7 @@ from nextview.belief import Belief
 from nextview.features.base import Arrays
 from nextview.geometry import Array, Move, wrap
 from nextview.limits import LimitRule, Reach
-from nextview.model import Model
+from nextview.model.model import Model
 from nextview.planners.base import Planner
 from nextview.planners.learned_knowledge import ActionValue, State, returns
 from nextview.planners.learned_search import adaptive_random_search, simplex

@@ -12,7 +12,7 @@ from nextview.errors import InputError
 from nextview.features.base import Arrays
 from nextview.geometry import TURN, Array, Move
 from nextview.limits import Reach
-from nextview.model import Model
+from nextview.model.model import Model
 from nextview.planners.learned_knowledge import Experience, State, pack
 from nextview.recognizer import Recognizer
 from nextview.simulation import Camera, Odometry, Stage, TaughtStage, random_start, walk

@@ -7,7 +7,7 @@ from nextview.geometry import Array, wrap
 from nextview.knowledge.lookalikes import INSEPARABLE, resolved
 from nextview.knowledge.poses import COLUMNS, STEP
 from nextview.limits import Reach
-from nextview.model import Model
+from nextview.model.model import Model
 
 
 def _rows(belief: Belief) -> Array:

@@ -49,6 +49,11 @@ class _Companions(trimesh.resolvers.FilePathResolver):
 
 def load_solid(path: Path, up: str | None = None) -> Solid:
     """Read a mesh. `up` is "y" or "z"; by default y for glTF, whose standard says so, and z for the rest."""
+    return load_mesh(path).moved(matrix=UPRIGHT[up or ("y" if path.suffix.lower() in GLTF else "z")]).fitted()
+
+
+def load_mesh(path: Path) -> Solid:
+    """Read a mesh, in its own frame and units."""
     gltf = path.suffix.lower() in GLTF
     parts = _parts(path)
     if not 0 < (count := sum(len(mesh.faces) for mesh, _ in parts)) <= MAX_FACES:
@@ -69,7 +74,7 @@ def load_solid(path: Path, up: str | None = None) -> Solid:
     solid = replace(join(*solids), skin=skin)
     if not np.isfinite(solid.vertices).all() or not np.ptp(solid.vertices, axis=0).any():
         raise InputError(f"{path} has no size, or coordinates that are not numbers")
-    return solid.moved(matrix=UPRIGHT[up or ("y" if gltf else "z")]).fitted()
+    return solid
 
 
 def _parts(path: Path) -> list[tuple[Any, Array]]:

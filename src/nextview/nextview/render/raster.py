@@ -39,29 +39,47 @@ def render(
     zoom = nearness * min(size) / 2 / HALF_FIELD
     x, y = (width - 1) / 2 + across * zoom, (height - 1) / 2 - up * zoom
 
-    faces = np.flatnonzero(_drawn(x[solid.faces.T], y[solid.faces.T], solid.closed))
-    corners = solid.faces[faces].T
-    pixels, owner = _nearest(_Planes(x[corners], y[corners]), nearness[corners], width, height)
-    row, column = (place.astype(np.float32) for place in np.divmod(pixels, width))
-    seen = np.bincount(owner, minlength=len(faces)) > 0
-    faces, corners, owner = faces[seen], corners[:, seen], (np.cumsum(seen) - 1)[owner]
-    planes = _Planes(x[corners], y[corners])
-
-    def blend(values: Array) -> Array:
-        """From values (channels, 3, triangles) at the corners to those at the pixels, linearly in the picture."""
-        slope_x, slope_y, level = (part.astype(np.float32).take(owner, axis=-1) for part in planes.fit(values))
-        return slope_x * column + slope_y * row + level
-
-    shade = _shade(solid, corners, unit(np.asarray(light, float)) @ axes, back * distance)
-    colours = blend(solid.colours.T[:, corners] * shade)
-    if solid.skin is not None:
-        uv = blend(solid.skin.uv.T[:, corners] * nearness[corners]) / blend(nearness[None, corners])
-        colours *= _texels(solid.skin, faces[owner], uv)
+    raster = Raster(solid, x, y, nearness, size)
+    shade = _shade(solid, raster.corners, unit(np.asarray(light, float)) @ axes, back * distance)
+    pixels, colours = raster.pixels, raster.colours(shade)
     channels = np.repeat(np.array([*backdrop, 0], np.uint8), width * height).reshape(4, -1)
     for channel, levels in zip(channels, [*(colours + 0.5).clip(0, 255), 255], strict=True):
         channel[pixels] = levels
     *bgr, mask = channels.reshape(4, height, width)
     return cv2.GaussianBlur(cv2.merge(bgr), (3, 3), 0.55), mask.copy()
+
+
+class Raster:
+    """What a solid shows in a picture, given its vertices' x and y in pixels, and the inverse of their depths."""
+
+    def __init__(self, solid: Solid, x: Array, y: Array, nearness: Array, size: tuple[int, int]) -> None:
+        faces = np.flatnonzero(_drawn(x[solid.faces.T], y[solid.faces.T], solid.closed))
+        corners = solid.faces[faces].T
+        self.pixels, owner = _nearest(_Planes(x[corners], y[corners]), nearness[corners], *size)
+        """The covered pixels, as flat indices."""
+        self._row, self._column = (place.astype(np.float32) for place in np.divmod(self.pixels, size[0]))
+        seen = np.bincount(owner, minlength=len(faces)) > 0
+        self._faces, self.corners, self._owner = faces[seen], corners[:, seen], (np.cumsum(seen) - 1)[owner]
+        self._solid, self._planes = solid, _Planes(x[self.corners], y[self.corners])
+        self._nearness = nearness[None, self.corners]
+
+    def depths(self) -> Array:
+        return 1 / self._blend(self._nearness)[0]
+
+    def colours(self, shade: Array | float = 1) -> Array:
+        """BGR (3, pixels), under a shade for each of `corners`."""
+        colours = self._blend(self._solid.colours.T[:, self.corners] * shade)
+        if (skin := self._solid.skin) is not None:
+            uv = self._blend(skin.uv.T[:, self.corners] * self._nearness) * self.depths()
+            colours *= _texels(skin, self._faces[self._owner], uv)
+        return colours
+
+    def _blend(self, values: Array) -> Array:
+        """From values (channels, 3, triangles) at the corners to those at the pixels, linearly in the picture."""
+        slope_x, slope_y, level = (
+            part.astype(np.float32).take(self._owner, axis=-1) for part in self._planes.fit(values)
+        )
+        return slope_x * self._column + slope_y * self._row + level
 
 
 def _area(x: Array, y: Array) -> Any:
@@ -139,7 +157,6 @@ def _texels(skin: Skin, faces: Array, uv: Array) -> Array:
         texture, chosen = skin.textures[index], shown == index
         height, width = texture.shape[:2]
         u, v = uv[:, chosen]
-        texels[:, chosen] = (
-            texture[np.floor(-v * height).astype(int) % height, np.floor(u * width).astype(int) % width].T / 255
-        )
+        places = np.floor(-v * height).astype(int) % height * width + np.floor(u * width).astype(int) % width
+        texels[:, chosen] = texture.reshape(-1, 3).take(places, 0).T / np.float32(255)
     return texels

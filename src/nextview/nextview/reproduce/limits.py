@@ -20,7 +20,7 @@ from nextview.evaluation.summary import accuracy
 from nextview.evaluation.workers import pool
 from nextview.files.outputs import check_free
 from nextview.limits import LimitRule, Reach
-from nextview.model import Model
+from nextview.model.model import Model
 from nextview.planners.learned_training import EPISODES_AN_OBJECT, policy_key, train
 from nextview.reproduce.limits_figures import FIGURES, draw
 from nextview.settings import Settings

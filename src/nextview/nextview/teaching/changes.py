@@ -8,7 +8,9 @@ from nextview.choices import DEFAULT_FEATURES
 from nextview.knowledge import storage
 from nextview.knowledge.gallery import Gallery, TaughtView
 from nextview.knowledge.roster import Roster
-from nextview.model import Model, update
+from nextview.model.collection import Objects
+from nextview.model.model import Model, update
+from nextview.model.packing import Keyframes
 
 
 @dataclass(frozen=True)
@@ -23,24 +25,29 @@ class Change:
     new_features: str = DEFAULT_FEATURES
     """Those of a model that has no file yet."""
 
-    def kept(self) -> tuple[list[TaughtView], str]:
-        """The views that stay, and the features to fit."""
+    def kept(self) -> tuple[list[TaughtView], Objects, str]:
+        """The views and 3-D objects that stay, and the features to fit."""
         if not self.path.exists():
-            return [], self.features or self.new_features
+            return [], Objects(), self.features or self.new_features
         contents = storage.read(self.path)
         views = [view for view in contents.gallery.views if view.name not in self.removed]
-        return views, self.features or contents.features
+        return views, contents.objects.changed({}, self.removed), self.features or contents.features
 
     def apply(
-        self, added: Sequence[TaughtView], progress: bool = False, check: Callable[[], object] = lambda: None
+        self,
+        added: Sequence[TaughtView],
+        progress: bool = False,
+        check: Callable[[], object] = lambda: None,
+        keyframes: Keyframes | None = None,
     ) -> tuple[Model, Path | None]:
         """Refit with these views too, and save, as `update` does. `check` is called often, and may raise to give up."""
 
         def changed() -> Model:
-            views, features = self.kept()
+            views, objects, features = self.kept()
             roster = Roster(view.name for view in views)
             for view in added:
                 roster.admit(view.name)
-            return Model.from_gallery(Gallery(dict.fromkeys([*views, *added])), features, progress, check)
+            gallery = Gallery(dict.fromkeys([*views, *added]))
+            return Model.from_gallery(gallery, features, progress, check, objects.changed(keyframes or {}))
 
         return update(self.path, changed, check)

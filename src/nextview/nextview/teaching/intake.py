@@ -1,7 +1,6 @@
 """From labelled pictures to views that a model can keep: all of them, or an error that names each bad one."""
 
 import math
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -10,7 +9,7 @@ from tqdm import tqdm
 
 from nextview.bags.hints import BagHints
 from nextview.errors import InputError, Problems
-from nextview.files.sources import open_sources
+from nextview.files.sources import are_paths, open_sources
 from nextview.files.viewtable import Row, ViewTable
 from nextview.framing import checked_image
 from nextview.geometry import Array
@@ -47,19 +46,14 @@ def take_views(
             views.append(TaughtView.keep(view, mask))
     problems.raise_any()
     for name, degrees in azimuths.items():
-        if azimuths_look_like_radians(degrees) and not _are_paths(source):
+        if azimuths_look_like_radians(degrees) and not are_paths(source):
             raise InputError(f"the azimuths of {name!r} span a few degrees: were radians converted to radians again?")
     return views
 
 
-def _are_paths(source: Source) -> bool:
-    paths = source if isinstance(source, list | tuple) and source else [source]
-    return all(isinstance(path, str | os.PathLike) for path in paths)
-
-
 def _parts(source: Any, roster: Roster, hints: BagHints | None, up: str | None) -> dict[str, Iterable[Any]]:
     """The source's files, or else itself, each by a name for messages. `roster` hears the names that are known now."""
-    if _are_paths(source):
+    if are_paths(source):
         return {str(path): views for path, views in open_sources(source, hints, up, roster.admit).items()}
     if isinstance(source, View):
         source = [source]

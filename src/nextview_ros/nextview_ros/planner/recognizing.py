@@ -12,7 +12,7 @@ from nextview import wire
 from nextview.belief import Outcome
 from nextview.errors import InputError
 from nextview.geometry import Move
-from nextview.model import Model
+from nextview.model.model import Model
 from nextview.planners.director import Director
 from nextview.settings import Settings
 from nextview_ros.messages import fill

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -22,22 +22,27 @@ from nextview.knowledge import storage
 from nextview.knowledge.derived import Knowledge
 from nextview.knowledge.gallery import Gallery
 from nextview.memory import reuse_pages
+from nextview.model.collection import Objects
 from nextview.threads import one_thread
 from nextview.views import Source
+
+if TYPE_CHECKING:
+    from nextview.model.library import Library
 
 
 class Model:
     """Made by `teach` or `load`. Teaching's modules are imported on demand, since recognising needs none of them."""
 
-    def __init__(self, gallery: Gallery, features: str, knowledge: Knowledge) -> None:
+    def __init__(self, gallery: Gallery, features: str, knowledge: Knowledge, objects: Objects) -> None:
         reuse_pages()
         self.features = features
         self._versions: dict[Path, revisions.Version] = {}
         """Each file that this model came from or went to, as it was then."""
-        self._become(gallery, knowledge)
+        self._become(gallery, knowledge, objects)
 
-    def _become(self, gallery: Gallery, knowledge: Knowledge) -> None:
-        self.gallery, self.knowledge = gallery, knowledge
+    def _become(self, gallery: Gallery, knowledge: Knowledge, objects: Objects) -> None:
+        self.gallery, self.knowledge, self.objects = gallery, knowledge, objects
+        self._library: Library | None = None
         self.names, self.framing = gallery.names, gallery.panes.whole
         self.extractors, self.lookalikes = knowledge.extractors, knowledge.lookalikes
         self.digest = hashlib.sha256(f"{self.features} {gallery.digest()}".encode()).hexdigest()[:16]
@@ -50,10 +55,25 @@ class Model:
         features: str = DEFAULT_FEATURES,
         progress: bool = False,
         check: Callable[[], object] = lambda: None,
+        objects: Objects | None = None,
     ) -> Self:
         from nextview.teaching.lessons import derive
 
-        return cls(gallery, "+".join(feature_names(features)), derive(gallery, features, progress, check))
+        knowledge, objects = derive(gallery, features, progress, check), (objects or Objects()).derived(progress, check)
+        return cls(gallery, "+".join(feature_names(features)), knowledge, objects)
+
+    @property
+    def library(self) -> "Library":
+        """The 3-D objects, ready to be found in scenes."""
+        from nextview.model.library import Library
+
+        if self.objects.geometry is None:
+            raise InputError("the model has no 3-D objects to find: teach it from meshes in metres")
+        if self._library is None:
+            self._library = Library(*self.objects.geometry)
+            if flat := [name for name in self.names if name not in self._library.names]:
+                logging.getLogger("nextview").warning("not looked for, having no mesh in metres: %s", ", ".join(flat))
+        return self._library
 
     @one_thread
     def describe(self, crop: Crop) -> Observation:
@@ -85,19 +105,26 @@ class Model:
     def add(self, views: Source, background: Array | None = None, progress: bool = False) -> None:
         """Teach more objects, or more views of taught ones, then refit and recalibrate."""
         from nextview.teaching.intake import take_views
+        from nextview.teaching.meshes import take_keyframes
 
         kept = self.gallery.views
-        self._refit(Gallery(dict.fromkeys(kept + take_views(views, kept, background, progress))), progress)
+        gallery = Gallery(dict.fromkeys(kept + take_views(views, kept, background, progress)))
+        self._refit(gallery, self.objects.changed(take_keyframes(views, progress)), progress)
 
     def remove(self, name: str, progress: bool = False) -> None:
         """Forget an object, then refit and recalibrate."""
         self.index(name)
         if len(self.names) == 1:
             raise InputError(f"{name!r} is the model's only object, and a model cannot be empty")
-        self._refit(Gallery(view for view in self.gallery.views if view.name != name), progress)
+        self._refit(
+            Gallery(view for view in self.gallery.views if view.name != name),
+            self.objects.changed({}, [name]),
+            progress,
+        )
 
-    def _refit(self, gallery: Gallery, progress: bool) -> None:
-        self._become(gallery, self.from_gallery(gallery, self.features, progress).knowledge)
+    def _refit(self, gallery: Gallery, objects: Objects, progress: bool) -> None:
+        fitted = self.from_gallery(gallery, self.features, progress, objects=objects)
+        self._become(gallery, fitted.knowledge, fitted.objects)
 
     def save(self, path: str | os.PathLike[str]) -> Path | None:
         """Write one file, wholly or not at all. Returns where the earlier one is kept, if this model lacks some of it.
@@ -109,7 +136,7 @@ class Model:
     def _save(
         self, path: Path, based_on: revisions.Version | None, check: Callable[[], object] = lambda: None
     ) -> Path | None:
-        contents = storage.Contents(self.gallery, self.features, self.knowledge, self.policies)
+        contents = storage.Contents(self.gallery, self.features, self.knowledge, self.policies, self.objects)
 
         def loses() -> bool:
             lost = storage.would_lose(path, contents)
@@ -147,17 +174,19 @@ def teach(
     `background` is a picture of the empty scene, which helps to find the object in views that have no mask.
     """
     from nextview.teaching.intake import take_views
+    from nextview.teaching.meshes import take_keyframes
 
     feature_names(features)
-    return Model.from_gallery(Gallery(dict.fromkeys(take_views(views, [], background, progress))), features, progress)
+    gallery = Gallery(dict.fromkeys(take_views(views, [], background, progress)))
+    return Model.from_gallery(gallery, features, progress, objects=Objects().changed(take_keyframes(views, progress)))
 
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Read a model file. One from another release is derived again from its views, which takes as long as teaching."""
     version, contents = revisions.version(Path(path)), storage.read(path)
     if contents.knowledge is None:
-        model = Model.from_gallery(contents.gallery, contents.features)
+        model = Model.from_gallery(contents.gallery, contents.features, objects=contents.objects)
     else:
-        model = Model(contents.gallery, contents.features, contents.knowledge)
+        model = Model(contents.gallery, contents.features, contents.knowledge, contents.objects.derived())
     model.policies, model._versions = contents.policies, {Path(path).resolve(): version}
     return model

@@ -1,0 +1,37 @@
+"""The turns that leave an object looking the same, in words that a program can use."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from nextview.geometry import TURN, Array
+from nextview.geometry.rigid import unit
+
+ROUND = 16
+"""An object that looks the same at this many turns about an axis is taken to at all."""
+
+
+class Symmetry(NamedTuple):
+    axis: tuple[float, float, float]
+    """A unit vector in the object's own frame. The axis runs through the object's middle."""
+    order: int
+    """It looks the same after each 1 / order of a full turn; 0 means after any turn."""
+
+
+def symmetries_of(poses: Array) -> tuple[Symmetry, ...]:
+    """From the poses (n, 4, 4) that lay an object on itself; those of the highest order first."""
+    vectors, found = Rotation.from_matrix(poses[:, :3, :3]).as_rotvec() if len(poses) else np.empty((0, 3)), []
+    while len(vectors):
+        axis = unit(vectors[np.linalg.norm(vectors, axis=1).argmax()])
+        about = np.abs(unit(vectors) @ axis) > np.cos(np.radians(12))
+        least = np.linalg.norm(vectors[about], axis=1).min()
+        axis = unit(np.sign(vectors[about] @ axis) @ vectors[about])
+        x, y, z = (axis * np.sign(axis[np.abs(axis).argmax()])).round(3).tolist()
+        found.append(
+            Symmetry((x, y, z), 0 if about.sum() + 1 >= ROUND or least < TURN / ROUND else round(TURN / least))
+        )
+        vectors = vectors[~about]
+    found.sort(key=lambda symmetry: -(symmetry.order or ROUND))
+    # Beside a round axis, one half turn gives all the others.
+    return tuple(found[:2] if found and found[0].order == 0 else found)

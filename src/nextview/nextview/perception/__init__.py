@@ -1,0 +1,1 @@
+"""From one frame to posed objects: propose, refine and score."""

@@ -1,0 +1,1 @@
+"""Simulated scenes, for tests, demos and fitting."""
