@@ -28,6 +28,8 @@ def has_form_of_result(path: Path) -> bool:
 
 
 def _is_drawing(path: Path) -> bool:
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        return False
     with suppress(OSError, Image.DecompressionBombError), Image.open(path, formats=["PNG", "JPEG"]) as picture:
         if picture.height == EPISODE_HEIGHT or picture.width in OVERVIEW_WIDTHS or picture.size in CHART_SIZES:
             pixels = np.asarray(picture.convert("L"))

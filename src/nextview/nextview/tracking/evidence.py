@@ -55,7 +55,7 @@ def weigh(sightings: Sightings, weights: Array) -> Evidence:
     prior, slope, chance, missed, tilted, lifted, displaced, by_count, by_light, base = weights
     prior = prior - sightings.oddities @ (tilted, lifted, displaced)
     unseen = (expit(missed) + (1 - expit(missed)) * (sightings.hidden / 0.6).clip(0, 1) ** 2) * (
-        1 - 0.999 * sightings.vacant
+        1 - 0.99999 * sightings.vacant
     )
     showing = slope * (sightings.scores - chance)
     ratios = np.logaddexp(np.log(unseen), showing) * sightings.novelty

@@ -46,7 +46,7 @@ def vacancy(
             shares[number, index] = _floor_shows(
                 frame, pixels, library.feet(objects[[index]], poses[[index]])[0], others
             )
-    return expit((shares - 0.72) * 30)
+    return expit((shares - 0.7) * 45)
 
 
 def _floor_shows(frame: Frame, pixels: Array, floor: float, others: list[tuple[Frame, Array]]) -> float:
