@@ -8,6 +8,7 @@ from nextview.errors import InputError
 from nextview.geometry.sphere import Array
 
 DISTORTION_COUNTS = (4, 5, 8, 12, 14)
+_undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # OpenCV 5 has made the two one.
 
 
 class Camera:
@@ -70,7 +71,7 @@ class Camera:
         if self.distortion.any() and pixels.size:
             flat = pixels.reshape(-1, 1, 2).astype(float)
             until = (cv2.TERM_CRITERIA_COUNT, 40, 0)
-            plane = cv2.undistortPointsIter(flat, self.matrix, self.distortion, None, None, until).reshape(pixels.shape)
+            plane = _undistort(flat, self.matrix, self.distortion, R=None, P=None, criteria=until).reshape(pixels.shape)
         else:
             plane = (pixels - self.principal) / self.focal
         return np.concatenate([plane, np.ones_like(plane[..., :1])], -1)
