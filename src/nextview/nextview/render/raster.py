@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nextview.geometry import Array, direction
-from nextview.render.solid import Colour, Skin, Solid, unit
+from nextview.geometry.rigid import unit
+from nextview.render.solid import Colour, Skin, Solid
 
 DISTANCE = 4.0
 """From the camera to the origin, in the radii of a fitted solid."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nextview.geometry import TURN, Array
+from nextview.geometry.rigid import unit
 
 Colour = tuple[int, int, int]
 """Blue, green and red, from 0 to 255."""
@@ -61,10 +62,6 @@ class Solid:
             lines += [f"f {a}//{a} {b}//{b} {c}//{c}" for a, b, c in self.faces[paint.ravel() == index] + 1]
         path.write_text("\n".join([*lines, ""]))
         path.with_suffix(".mtl").write_text("\n".join([*materials, ""]))
-
-
-def unit(vectors: Array) -> Array:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
 
 
 def join(*parts: Solid) -> Solid:
