@@ -96,6 +96,15 @@ def test_turns_about_an_axis_give_its_order(count, order):
     assert symmetries_of(turns) == (((0, 0.6, 0.8), order),)
 
 
+@pytest.mark.parametrize(
+    ("degrees", "orders"),
+    [([12, -12], []), ([44, -44], []), ([12, -13, 167, 180, -169], [2]), ([15, -16, 46, 90, -90, 136, -135], [0])],
+)
+def test_turns_that_do_not_go_the_whole_way_round_are_no_symmetry(degrees, orders):
+    turns = g.rigid(g.rotation(np.outer(np.radians(degrees), (0, 0, 1))))
+    assert [each.order for each in symmetries_of(turns)] == orders
+
+
 def sightings(scores, hidden=0.0, vacant=0.0, share=1.0):
     scores = np.reshape(scores, (len(scores), -1)).astype(float)
     fields = (np.broadcast_to(np.reshape(part, (-1, 1)), scores.shape) for part in (hidden, vacant, share, 1.0))
