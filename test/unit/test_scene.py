@@ -241,6 +241,14 @@ def test_bad_input_gets_one_line_and_leaves_the_tracks(watching, arguments, caus
     assert "\n" not in str(error.value) and (watching.tracker.frames, watching.tracker.tracks) == before
 
 
+@pytest.mark.parametrize(
+    "setting", [{"confidence": "high"}, {"confidence": 1}, {"seed": -1}, {"seed": 0.5}, {"model": "parts.nextview"}]
+)
+def test_a_bad_setting_is_named(model, setting):
+    with pytest.raises(InputError, match=f"^{next(iter(setting))} must"):
+        SceneRecognizer(**{"model": model, "camera": CAMERA} | setting)
+
+
 @pytest.fixture(scope="module")
 def watching(model):
     scene = SceneRecognizer(model, CAMERA)

@@ -153,6 +153,7 @@ def test_there_is_a_weight_for_each_term():
         ((MATRIX * np.nan,), "not finite"),
         (("matrix",), "numbers"),
         ((MATRIX, [0.1, 0.2]), "not 2"),
+        *(((MATRIX, None, size), "width, height") for size in (640, (480, 640, 3), (0, 0), (np.inf, 480))),
     ],
 )
 def test_a_bad_camera_is_refused(arguments, cause):

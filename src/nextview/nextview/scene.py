@@ -1,5 +1,7 @@
 """Several objects, anywhere in view: the stages of the 3-D engine, called in turn."""
 
+from numbers import Integral, Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -33,12 +35,16 @@ class SceneRecognizer:
     def __init__(
         self, model: Model, camera: Camera, seed: int = 0, planner: str = "information", confidence: float = 0.99
     ) -> None:
+        if not isinstance(model, Model):
+            raise InputError(f"model must come from nextview.load or nextview.teach, not be a {type(model).__name__}")
         if not isinstance(camera, Camera):
             raise InputError(f"camera must be a nextview.Camera, not {type(camera).__name__}")
         if planner not in PLANNERS:
             raise InputError(f"unknown planner {planner!r}: choose from {', '.join(PLANNERS)}")
-        if not 0.5 <= confidence < 1:
-            raise InputError(f"confidence must be at least 0.5 and below 1, not {confidence}")
+        if not isinstance(confidence, Real) or not 0.5 <= confidence < 1:
+            raise InputError(f"confidence must be a number of at least 0.5 and below 1, not {confidence!r}")
+        if not isinstance(seed, Integral) or seed < 0:
+            raise InputError(f"seed must be a whole number of at least 0, not {seed!r}")
         self.library, self.camera, self.planner, self.confidence = model.library, camera, planner, confidence
         self.tracker, self._rng = Tracker(self.library), np.random.default_rng(seed)
 

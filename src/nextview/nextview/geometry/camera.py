@@ -1,5 +1,7 @@
 """A calibrated camera. Its optical frame has x right, y down and z forward; pixel centres are at whole numbers."""
 
+from contextlib import suppress
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +27,7 @@ class Camera:
             self.distortion = np.array(() if distortion is None else distortion, float).ravel()
         except (TypeError, ValueError):
             raise InputError("a camera's matrix and distortion must be arrays of numbers") from None
-        self.size = size
+        self.size = None if size is None else _checked_size(size)
         if self.matrix.shape != (3, 3):
             raise InputError(f"a camera's matrix must be 3x3, not of shape {self.matrix.shape}")
         if not (np.isfinite(self.matrix).all() and np.isfinite(self.distortion).all()):
@@ -47,15 +49,14 @@ class Camera:
 
     def check_fits(self, width: int, height: int) -> None:
         """Refuse a frame that this calibration cannot be for, since every distance would be wrong."""
-        if self.size is not None and tuple(self.size) != (width, height):
+        if self.size is not None and self.size != (width, height):
             raise InputError(f"the camera was calibrated at {self.size[0]}x{self.size[1]}, not at {width}x{height}")
-        if np.abs(self.principal / (width, height) - 0.5).max() > 0.12:
+        if self.size is None and np.abs(self.principal / (width, height) - 0.5).max() > 0.12:
             centre = f"({self.principal[0]:g}, {self.principal[1]:g})"
-            if self.size is None:
-                raise InputError(
-                    f"the camera's matrix does not fit a {width}x{height} frame: its principal point {centre} is far "
-                    f"from the middle (if that is right, give Camera size=({width}, {height}))"
-                )
+            raise InputError(
+                f"the camera's matrix does not fit a {width}x{height} frame: its principal point {centre} is far "
+                f"from the middle (if that is right, give Camera size=({width}, {height}))"
+            )
         if not 0.1 < self.focal[0] / max(width, height) < 100:
             raise InputError(f"a focal length of {self.focal[0]:g} pixels does not fit a {width}x{height} frame")
 
@@ -79,6 +80,14 @@ class Camera:
     def scaled(self, factors: Array | float) -> "Camera":
         """The same camera after its frames are resized by one factor, or by (horizontal, vertical) ones."""
         return Camera(pinhole(self.focal * factors, (self.principal + 0.5) * factors - 0.5), self.distortion)
+
+
+def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
+    with suppress(TypeError, ValueError, OverflowError):
+        width, height = map(int, size)
+        if min(width, height) > 0:
+            return width, height
+    raise InputError(f"a camera's size must be its (width, height) in pixels, not {' '.join(repr(size).split())}")
 
 
 def pinhole(focal: ArrayLike, principal: ArrayLike) -> Array:

@@ -21,9 +21,11 @@ def read_calibration(path: Path) -> Camera:
         raise InputError(f"{path} is over 1 MB, too large for a camera's calibration")
     try:
         contents = yaml.safe_load(path.read_bytes())
+        if not isinstance(contents, dict):
+            raise KeyError("camera_matrix")
         matrix = np.array(contents["camera_matrix"]["data"], float).reshape(3, 3)
         distortion = np.array(contents.get("distortion_coefficients", {}).get("data", ()), float)
-        size, lens = (int(contents["image_width"]), int(contents["image_height"])), contents.get("distortion_model")
+        size, lens = (contents["image_width"], contents["image_height"]), contents.get("distortion_model")
     except KeyError as error:
         raise InputError(f"{path} is not a ROS camera calibration: it has no {error}") from None
     except (yaml.YAMLError, AttributeError, TypeError, ValueError) as error:
