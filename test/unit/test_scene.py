@@ -264,6 +264,14 @@ def test_next_view_takes_no_poses_and_refuses_bad_ones(watching, model):
         SceneRecognizer(model, CAMERA).next_view([view(1)])
 
 
+def test_the_planner_gives_up_on_a_rig_that_never_moves(model):
+    scene, answers = SceneRecognizer(model, Camera(CAMERA.scaled(0.1).matrix)), []
+    for _ in range(12):
+        scene.observe(IMAGE[:48, :64], view(0))
+        answers += [scene.next_view([view(2)]), scene.next_view([view(2)])]
+    assert answers == [0] * 22 + [None] * 2
+
+
 @pytest.mark.parametrize("image", [IMAGE, IMAGE + 255, IMAGE[:8, :8], IMAGE[:9, :400, 0]])
 def test_blank_and_tiny_pictures_give_nothing(model, image):
     height, width = image.shape[:2]

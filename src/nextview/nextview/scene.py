@@ -47,6 +47,8 @@ class SceneRecognizer:
             raise InputError(f"seed must be a whole number of at least 0, not {seed!r}")
         self.library, self.camera, self.planner, self.confidence = model.library, camera, planner, confidence
         self.tracker, self._rng = Tracker(self.library), np.random.default_rng(seed)
+        self._moves, self._moving = 0, False
+        """How many pictures have followed a view that was asked for, and whether the next will."""
 
     @one_thread
     def observe(
@@ -64,6 +66,7 @@ class SceneRecognizer:
             raise InputError("give a camera_pose with every picture or with none: the tracks lie in one world frame")
         frame = Frame(image, self.camera, pose, None if depth is None else checked_depth(depth, image))
         self.tracker.update(frame, search(self.library, frame, self.tracker.floor))
+        self._moves, self._moving = self._moves + self._moving, False
         tracks = sorted(filter(is_worth_reporting, self.tracker.tracks), key=lambda track: -track.probability)
         size = np.array(image.shape[1::-1])
         return [detection_of(self.library, track, self.confidence, self.camera, frame.pose, size) for track in tracks]
@@ -80,7 +83,8 @@ class SceneRecognizer:
             raise InputError(f"reachable_poses holds {len(cameras):,} poses, but the limit is {MOST_POSES:,}")
         if not frames or not frames[-1].upright:
             raise InputError("next_view needs to know where the camera is: call observe with a camera_pose first")
-        if not len(cameras) or len(frames) >= MOST_FRAMES:
+        # A rig that fails to arrive repeats a view, which adds no frame.
+        if not len(cameras) or max(len(frames), self._moves + 1) >= MOST_FRAMES:
             return None
         some = farthest_points(cameras[:, :3].reshape(-1, 12), min(len(cameras), POSES_AT_ONCE))
         past = np.array([frame.pose for frame in frames])
@@ -90,6 +94,7 @@ class SceneRecognizer:
         gains = view_gains(sight, tracks, past, cameras[some], self.tracker.floor, self.confidence)
         if gains.max() < LEAST_GAIN:
             return None
+        self._moving = True
         if self.planner == "random":
             return int(self._rng.integers(len(cameras)))
         return int(
