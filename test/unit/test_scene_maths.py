@@ -105,6 +105,12 @@ def test_turns_that_do_not_go_the_whole_way_round_are_no_symmetry(degrees, order
     assert [each.order for each in symmetries_of(turns)] == orders
 
 
+@pytest.mark.parametrize(("degrees", "order"), [([180], 2), ([120, -120], 0)])
+def test_a_second_axis_beside_a_round_one_is_a_half_turn_or_round_too(degrees, order):
+    vectors = np.r_[np.outer(np.arange(15, 360, 15), (0, 0, 1)), np.outer(degrees, (1, 0, 0))]
+    assert [each.order for each in symmetries_of(g.rigid(g.rotation(np.radians(vectors))))] == [0, order]
+
+
 def sightings(scores, hidden=0.0, vacant=0.0, share=1.0):
     scores = np.reshape(scores, (len(scores), -1)).astype(float)
     fields = (np.broadcast_to(np.reshape(part, (-1, 1)), scores.shape) for part in (hidden, vacant, share, 1.0))

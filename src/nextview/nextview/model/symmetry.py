@@ -34,8 +34,10 @@ def symmetries_of(poses: Array) -> tuple[Symmetry, ...]:
             found.append(Symmetry((x, y, z), order))
         vectors = vectors[~about]
     found.sort(key=lambda symmetry: -(symmetry.order or ROUND))
-    # Beside a round axis, one half turn gives all the others.
-    return tuple(found[:2] if found and found[0].order == 0 else found)
+    if found and found[0].order == 0:
+        # Beside a round axis, one half turn gives all the others, and any lesser turn makes a ball.
+        return tuple(each if each.order == 2 else each._replace(order=0) for each in found[:2])
+    return tuple(found)
 
 
 def _order(angles: Array) -> int:
