@@ -1,6 +1,7 @@
 """Objects taught from meshes, found on rendered tables, through Python and the command line."""
 
 import json
+import pickle
 import re
 import subprocess
 import sys
@@ -277,6 +278,11 @@ def test_blank_and_tiny_pictures_give_nothing(model, image):
     height, width = image.shape[:2]
     scene = SceneRecognizer(model, Camera([[width, 0, width / 2], [0, width, height / 2], [0, 0, 1]]))
     assert [scene.observe(image, view(turn), np.zeros((height, width))) for turn in (0, 1)] == [[], []]
+
+
+def test_a_model_that_has_searched_can_go_to_another_process(model):
+    assert model.library.keypoints[0] is not None
+    assert pickle.loads(pickle.dumps(model)).library.names == model.library.names
 
 
 def test_changing_a_model_keeps_its_other_objects_and_what_it_drops(folder, tmp_path, caplog):

@@ -48,6 +48,10 @@ class Model:
         self.digest = hashlib.sha256(f"{self.features} {gallery.digest()}".encode()).hexdigest()[:16]
         self.policies: dict[str, Arrays] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        """Without the library, whose search index cannot be copied or pickled. It is built again on demand."""
+        return vars(self) | {"_library": None}
+
     @classmethod
     def from_gallery(
         cls,
