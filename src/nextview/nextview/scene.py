@@ -1,7 +1,5 @@
 """Several objects, anywhere in view: the stages of the 3-D engine, called in turn."""
 
-from numbers import Integral, Real
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -41,9 +39,9 @@ class SceneRecognizer:
             raise InputError(f"camera must be a nextview.Camera, not {type(camera).__name__}")
         if planner not in PLANNERS:
             raise InputError(f"unknown planner {planner!r}: choose from {', '.join(PLANNERS)}")
-        if not isinstance(confidence, Real) or not 0.5 <= confidence < 1:
+        if not isinstance(confidence, float | np.floating) or not 0.5 <= confidence < 1:
             raise InputError(f"confidence must be a number of at least 0.5 and below 1, not {confidence!r}")
-        if not isinstance(seed, Integral) or seed < 0:
+        if not isinstance(seed, int | np.integer) or seed < 0:
             raise InputError(f"seed must be a whole number of at least 0, not {seed!r}")
         self.library, self.camera, self.planner, self.confidence = model.library, camera, planner, confidence
         self.tracker, self._rng = Tracker(self.library), np.random.default_rng(seed)

@@ -1,5 +1,6 @@
 """Where a camera's intrinsics come from: ROS's calibration file, or failing that a photograph's own tags."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ def read_calibration(path: Path) -> Camera:
 
 def rough_camera(path: Path, width: int, height: int) -> Camera:
     """A camera for a photograph of this upright size, from its EXIF focal length, or else a usual one."""
-    with Image.open(path) as picture:
+    with warnings.catch_warnings(action="ignore"), Image.open(path) as picture:
         lens = picture.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.FocalLengthIn35mmFilm)
     millimetres = lens if isinstance(lens, int) and lens > 0 else USUAL_LENS
     return Camera(pinhole(millimetres / FILM_DIAGONAL * np.hypot(width, height), ((width - 1) / 2, (height - 1) / 2)))

@@ -30,7 +30,7 @@ def take_keyframes(source: Source, progress: bool = False, hints: BagHints | Non
         if SIZES[0] <= (size := np.ptp(solid.vertices, axis=0).max()) <= SIZES[1]:
             taken[name] = keyframes_of(solid)
         else:
-            message = "%s is %g across, so taken to be not in metres: it can be recognised alone, but not found in a scene"
+            message = "%s is %g across, so taken to be not in metres: it can be recognised alone, not found in a scene"
             logging.getLogger("nextview").warning(message, path, size)
     return taken
 
