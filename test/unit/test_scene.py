@@ -167,6 +167,16 @@ def test_ids_last_and_things_that_go_or_move_are_dropped_or_followed(model):
     assert [each for each in after if each.probability > 0.5] == [at(after, moved)]
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_thing_that_is_taken_away_is_no_longer_recognized(model, seed):
+    rng, scene = np.random.default_rng(seed), SceneRecognizer(model, CAMERA)
+    things, (*before, after) = [place("duck", 0, 0, seed)], cameras_round(3, rng, (0.5, 0.7))
+    for pose in before:
+        detections = scene.observe(shoot(things, pose)[0], pose)
+    assert recognized(detections) == ["duck"]
+    assert [each.probability for each in scene.observe(shoot([], after)[0], after) if each.probability > 0.5] == []
+
+
 def test_the_same_picture_again_adds_no_confidence(model):
     scene, image = SceneRecognizer(model, CAMERA), shoot(TABLE, view(1, distance=1.6))[0]
     first, *_, last = (scene.observe(image, view(1, distance=1.6)) for _ in range(4))
@@ -230,6 +240,7 @@ IMAGE = np.zeros((480, 640, 3), np.uint8)
         ((IMAGE,), "with every picture or with none"),
         ((IMAGE[:240, :320], np.eye(4)), "does not fit a 320x240 frame"),
         ((IMAGE.astype(float), np.eye(4)), "uint8"),
+        ((IMAGE, np.eye(4), [[1], [1, 2]]), "not list"),
         ((IMAGE, np.eye(4), np.ones((240, 320), "f4")), "picture's shape"),
         ((IMAGE, np.eye(4), np.ones((480, 640), "u2")), "millimetres"),
         ((IMAGE, np.eye(4), np.full((480, 640), 700.0)), "in metres"),

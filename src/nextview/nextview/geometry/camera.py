@@ -32,7 +32,8 @@ class Camera:
             raise InputError(f"a camera's matrix must be 3x3, not of shape {self.matrix.shape}")
         if not (np.isfinite(self.matrix).all() and np.isfinite(self.distortion).all()):
             raise InputError("a camera's matrix or distortion holds values that are not finite")
-        if self.focal.min() <= 0 or not np.allclose(self.matrix.flat[[3, 6, 7, 8]], (0, 0, 0, 1)):
+        skewed = abs(self.matrix[0, 1]) > 0.005 * self.focal[0]
+        if self.focal.min() <= 0 or skewed or not np.allclose(self.matrix.flat[[3, 6, 7, 8]], (0, 0, 0, 1)):
             raise InputError("a camera's matrix must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], with fx and fy over 0")
         if self.distortion.size not in (0, *DISTORTION_COUNTS):
             raise InputError(f"distortion takes 4, 5, 8, 12 or 14 coefficients, not {self.distortion.size}")

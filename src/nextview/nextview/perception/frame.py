@@ -95,8 +95,9 @@ class Frame:
 
 def checked_depth(depth: Array, image: Array) -> Array:
     """A user's depth image as float32 metres, with 0 wherever it has no measurement."""
-    if not isinstance(depth, np.ndarray) or depth.shape not in (image.shape[:2], (*image.shape[:2], 1)):
-        raise InputError(f"depth must be an array of the picture's shape, {image.shape[:2]}, not {np.shape(depth)}")
+    given = getattr(depth, "shape", type(depth).__name__)
+    if not isinstance(depth, np.ndarray) or given not in (image.shape[:2], (*image.shape[:2], 1)):
+        raise InputError(f"depth must be an array of the picture's shape, {image.shape[:2]}, not {given}")
     if depth.dtype.kind != "f":
         raise InputError(f"depth must be floats in metres, not {depth.dtype}: divide millimetres by 1000")
     depth = np.nan_to_num(depth.reshape(image.shape[:2]).astype(np.float32), posinf=0, neginf=0)

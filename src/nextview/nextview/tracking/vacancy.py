@@ -13,6 +13,8 @@ from nextview.perception.frame import Frame
 from nextview.perception.light import agreement
 from nextview.perception.terms import Comparison
 
+SHADOW = 0.6
+"""How much darker, in log brightness, the object's own shadow may have made the floor."""
 BLUR = 0.015
 """Metres of floor over which colours are averaged, since neither its height nor the cameras' poses are exact."""
 
@@ -46,7 +48,7 @@ def vacancy(
             shares[number, index] = _floor_shows(
                 frame, pixels, library.feet(objects[[index]], poses[[index]])[0], others
             )
-    return expit((shares - 0.7) * 45)
+    return expit((shares - 0.6) * 45)
 
 
 def _floor_shows(frame: Frame, pixels: Array, floor: float, others: list[tuple[Frame, Array]]) -> float:
@@ -54,7 +56,7 @@ def _floor_shows(frame: Frame, pixels: Array, floor: float, others: list[tuple[F
     rays = frame.camera.rays(pixels.T) @ frame.pose[:3, :3].T
     points = frame.pose[:3, 3] + rays * ((floor - frame.pose[2, 3]) / np.minimum(rays[:, 2:], -1e-3))
 
-    def values(source: Frame) -> tuple[Array, Array]:
+    def values(source: Frame, points: Array) -> tuple[Array, Array]:
         local = transform(source.from_world, points)
         seen, step = (
             source.camera.pixels(local).T.astype(np.float32),
@@ -62,10 +64,14 @@ def _floor_shows(frame: Frame, pixels: Array, floor: float, others: list[tuple[F
         )
         return log_chroma(source.sample(seen[:, None], step), 0)[:, 0], seen
 
-    here, agreed = values(frame)[0], []
+    here, agreed = values(frame, points)[0], []
     for other, rim in others:
-        there, seen = values(other)
-        behind = ((rim.min(1) < seen.T) & (rim.max(1) > seen.T)).all(1)
+        there, seen = values(other, points)
+        there[0] = np.minimum(there[0] + SHADOW, np.maximum(there[0], here[0]))
+        behind = ((seen.T > rim.min(1)) & (seen.T < rim.max(1))).all(1)
         agreed.append(np.where(other.shows(seen) & ~behind, agreement(there, here, 0.5), -1))
+        # Where the object hid that floor, a plain one looks much the same farther out.
+        there, seen = values(other, points + 2 * (points - points.mean(0)))
+        agreed.append(np.where(other.shows(seen) & behind, agreement(there, here, 2), -1))
     best = np.max(agreed, 0)
     return float((best > 0.5).sum() / max((best >= 0).sum(), 0.15 * len(best)))
