@@ -26,7 +26,7 @@ BENCHMARKS = {
             *["--scenes", "eth80", "coil", "--seeds", "0", "--episodes", "96", "--planners", "random"],
         ],
     ],
-    "scenes": [["benchmarks/table.py"]],
+    "scenes": [["benchmarks/table.py"], ["benchmarks/table_speed.py"]],
     "dinov2": [["benchmarks/yardstick.py", "--features", "dinov2"], ["benchmarks/side_by_side.py"]],
     "teaching": [["benchmarks/teaching.py", DATA / "eth-80" / "views.csv"]],
     "papers": [
