@@ -68,7 +68,7 @@ def _floor_shows(frame: Frame, pixels: Array, floor: float, others: list[tuple[F
     for other, rim in others:
         there, seen = values(other, points)
         there[0] = np.minimum(there[0] + SHADOW, np.maximum(there[0], here[0]))
-        behind = ((seen.T > rim.min(1)) & (seen.T < rim.max(1))).all(1)
+        behind = ((seen > rim.min(1, keepdims=True)) & (seen < rim.max(1, keepdims=True))).all(0)
         agreed.append(np.where(other.shows(seen) & ~behind, agreement(there, here, 0.5), -1))
         # Where the object hid that floor, a plain one looks much the same farther out.
         there, seen = values(other, points + 2 * (points - points.mean(0)))
