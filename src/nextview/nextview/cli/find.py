@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from nextview.belief import Outcome
-from nextview.cli.main import complain
+from nextview.cli.main import complain_of
 from nextview.cli.options import picture_file, picture_files, print_json
 from nextview.errors import InputError
 from nextview.files.images import read_image, write_drawing
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
             camera = calibrated or rough_camera(path, *image.shape[1::-1])
             camera.check_fits(*image.shape[1::-1])
         except InputError as error:
-            complain(error if str(path) in str(error) else InputError(f"{path}: {error}"))
+            complain_of(path, error)
             status = 2
             continue
         detections = SceneRecognizer(model, camera, confidence=args.confidence).observe(image)

@@ -75,3 +75,8 @@ def complain(error: Exception) -> None:
     """Name the cause on one line of standard error."""
     cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
     print("nextview:", *cause.splitlines(), file=sys.stderr)
+
+
+def complain_of(path: os.PathLike[str], error: InputError) -> None:
+    """The same for one of several inputs, which is named unless the cause already names it."""
+    complain(error if str(path) in str(error) else InputError(f"{path}: {error}"))

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from nextview.cli.main import complain
+from nextview.cli.main import complain_of
 from nextview.cli.options import (
     add_region,
     add_settings,
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
             image = read_image(path)
             crop = model.framing.crop(image, args.roi, args.mask and read_mask(args.mask, image))
         except InputError as error:
-            complain(error if str(path) in str(error) else InputError(f"{path}: {error}"))
+            complain_of(path, error)
             status = 2
             continue
         recognizer = Recognizer(model, **settings)

@@ -74,8 +74,7 @@ def write(path: Path, contents: Contents) -> None:
     views = {
         "objects": gallery.objects,
         "geometry": np.array([(view.azimuth, view.elevation, *view.area, *view.box) for view in gallery.views]),
-        "ends": np.cumsum([len(data) for data in pictures]),
-        "pictures": np.frombuffer(b"".join(pictures), np.uint8),
+        **packing.pack_pictures(pictures),
     }
     groups = {"derived": knowledge.arrays() if knowledge else {}}
     derived = prefixed(groups | {f"policies/{number}": policy for number, policy in enumerate(policies.values())})
@@ -195,7 +194,7 @@ def _gallery(names: list[str], views: Arrays) -> Gallery:
         raise ValueError("its views have the wrong type or shape")
     if set(objects.tolist()) != set(range(len(names))) or not np.isfinite(geometry).all():
         raise ValueError("its views have impossible values")
-    pictures = [part.tobytes() for part in np.split(data, ends[:-1])]
+    pictures = packing.unpack_pictures(views)
     rows = zip(objects.tolist(), geometry.tolist(), pictures[::2], pictures[1::2], strict=True)
     return Gallery(
         TaughtView(names[index], row[0], row[1], tuple(row[2:6]), tuple(row[6:]), image, mask)

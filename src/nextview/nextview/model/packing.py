@@ -23,6 +23,15 @@ class Geometry(NamedTuple):
     alignments: Alignments
 
 
+def pack_pictures(pictures: Sequence[bytes]) -> dict[str, Array]:
+    """Compressed pictures end to end, with where each one ends."""
+    return {"ends": np.cumsum([len(data) for data in pictures]), "pictures": np.frombuffer(b"".join(pictures), "u1")}
+
+
+def unpack_pictures(arrays: dict[str, Array]) -> list[bytes]:
+    return [part.tobytes() for part in np.split(arrays["pictures"], arrays["ends"][:-1])]
+
+
 def pack_keyframes(objects: Keyframes) -> dict[str, Array]:
     frames = [frame for own in objects.values() for frame in own]
     pictures = [data for frame in frames for data in (frame.image_jpeg, frame.depth_png)]
@@ -31,13 +40,12 @@ def pack_keyframes(objects: Keyframes) -> dict[str, Array]:
         "matrices": np.array([frame.matrix for frame in frames]),
         "poses": np.array([frame.pose for frame in frames]),
         "depth_ranges": np.array([frame.depth_range for frame in frames]),
-        "ends": np.cumsum([len(data) for data in pictures]),
-        "pictures": np.frombuffer(b"".join(pictures), np.uint8),
+        **pack_pictures(pictures),
     }
 
 
 def unpack_keyframes(names: Sequence[str], arrays: dict[str, Array]) -> Keyframes:
-    pictures = [part.tobytes() for part in np.split(arrays["pictures"], arrays["ends"][:-1])]
+    pictures = unpack_pictures(arrays)
     columns = arrays["matrices"], arrays["poses"], arrays["depth_ranges"], pictures[::2], pictures[1::2]
     frames, ends = [Keyframe(*row) for row in zip(*columns, strict=True)], np.cumsum(arrays["counts"])
     return {name: frames[end - count : end] for name, count, end in zip(names, arrays["counts"], ends, strict=True)}

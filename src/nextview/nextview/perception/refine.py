@@ -101,9 +101,8 @@ def normal_equations(
         trusted = jacobians / (totals + 0.15)[:, None]
         hessians, gradients = (trusted * totals[:, None]) @ jacobians.swapaxes(1, 2), trusted @ moments[..., None]
         if sigma > 1:
-            expected = (np.linalg.solve(hessians + prior, gradients).astype(np.float32).swapaxes(1, 2) @ jacobians)[
-                :, 0
-            ]
+            moves = np.linalg.solve(hessians + prior, gradients).astype(np.float32)
+            expected = (moves.swapaxes(1, 2) @ jacobians)[:, 0]
     if frame.depth is None:
         return hessians.astype(float), gradients[..., 0].astype(float)
     of_depth = _depth_equations(frame, library.project("coarse", objects, poses, frame.camera), poses, steps)

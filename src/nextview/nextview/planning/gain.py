@@ -28,12 +28,12 @@ def view_gains(
     """(c,) for cameras at poses (c, 4, 4), after those at `past`."""
     gains = _coverage_gains(sight, past, cameras, floor)
     for track in tracks:
-        if track.present * track.taught > 0.03 and track.probability < confidence:
+        if track.any_taught > 0.03 and track.probability < confidence:
             gains += _track_gains(sight, track, past, cameras, confidence)
     return gains
 
 
-def _likeness(cameras: Array, past: Array, points: Array) -> Array:
+def _repeats(cameras: Array, past: Array, points: Array) -> Array:
     """(p, c, past): how nearly each camera repeats each earlier one, as seen from each point."""
     return alike(*(unit(poses[:, :3, 3] - points[:, None]) for poses in (cameras, past)))
 
@@ -47,7 +47,7 @@ def _track_gains(sight: Sight, track: Track, past: Array, cameras: Array, confid
         * sight.camera.focal[0]
         / (np.linalg.norm(cameras[:, :3, 3] - centre, axis=1) + 1e-6)
     )
-    repeats = _likeness(cameras, past, centre[None])[0]
+    repeats = _repeats(cameras, past, centre[None])[0]
     useful = (
         sight.clear(cameras, points, track).mean(1) * (1 - np.exp(-width / (1.5 * SMALLEST))) * (1 - repeats.max(1))
     )
@@ -59,19 +59,13 @@ def _track_gains(sight: Sight, track: Track, past: Array, cameras: Array, confid
 
     # What several views have left in doubt, one more is less likely to settle.
     looks = sight.clear(past, points, track).mean(1).sum()
-    gains = useful * worth(track.present * track.taught) / (1 + (looks / 3) ** 2)
+    gains = useful * worth(track.any_taught) / (1 + (looks / 3) ** 2)
     rivals = np.flatnonzero(track.objects != track.objects[0])
     if (doubt := track.weights[rivals].sum()) > 1 - np.sqrt(confidence):
         rivals = rivals[farthest_points(track.poses[rivals].reshape(-1, 16), min(len(rivals), RIVALS))]
         telling = [_telling(sight, track, int(rival), cameras) for rival in rivals]
-        gains += (
-            useful
-            * np.average(telling, 0, track.weights[rivals] + 1e-12)
-            * track.present
-            * track.taught
-            * 2
-            * worth(max(doubt, 1 - doubt))
-        )
+        settles = np.average(telling, 0, track.weights[rivals] + 1e-12)
+        gains += useful * settles * track.any_taught * 2 * worth(max(doubt, 1 - doubt))
     return gains
 
 
@@ -106,7 +100,7 @@ def _coverage_gains(sight: Sight, past: Array, cameras: Array, floor: float | No
     mass = (framed / (framed.max() + 1e-9)) ** 4 * sight.clear(every, cells).any(0)
 
     def detection(poses: Array, earlier: Array) -> Array:
-        return DETECTION * sight.clear(poses, cells) * (1 - 0.8 * _likeness(poses, earlier, cells).max(2, initial=0).T)
+        return DETECTION * sight.clear(poses, cells) * (1 - 0.8 * _repeats(poses, earlier, cells).max(2, initial=0).T)
 
     missed = np.prod([1 - detection(past[[number]], past[:number])[0] for number in range(len(past))], 0)
     return UNFOUND * detection(cameras, past) @ (missed * mass) / (mass.sum() + 1e-9)

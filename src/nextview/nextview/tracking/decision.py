@@ -47,14 +47,14 @@ class Detection:
 
 
 def is_worth_reporting(track: Track) -> bool:
-    return track.present * track.taught >= WORTH_A_THOUGHT or (track.present >= SURELY_THERE and track.seen.sum() > 1.5)
+    return track.any_taught >= WORTH_A_THOUGHT or (track.present >= SURELY_THERE and track.seen.sum() > 1.5)
 
 
 def detection_of(
     library: Library, track: Track, confidence: float, camera: Camera, camera_pose: Array, size: Array
 ) -> Detection:
     """`camera`, at `camera_pose`, took the last image, whose (width, height) is `size`."""
-    index, pose, known = int(track.objects[0]), track.poses[0], track.present * track.taught
+    index, pose, known = int(track.objects[0]), track.poses[0], track.any_taught
     shares = known * np.bincount(track.objects, track.weights)
     in_question = [other for other in np.argsort(-shares) if other == index or shares[other] > 1 - confidence]
     if track.probability >= confidence:

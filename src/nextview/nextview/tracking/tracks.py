@@ -24,6 +24,11 @@ class Track:
     """(frames,): the probability that each kept frame shows it."""
 
     @property
+    def any_taught(self) -> float:
+        """The probability that it is there, and is one of the taught objects."""
+        return self.present * self.taught
+
+    @property
     def probability(self) -> float:
         """That it is there, and is the first particle's object."""
-        return float(self.present * self.taught * self.weights[self.objects == self.objects[0]].sum())
+        return float(self.any_taught * self.weights[self.objects == self.objects[0]].sum())
