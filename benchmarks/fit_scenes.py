@@ -10,7 +10,7 @@ from figures import SHARED
 
 import nextview
 from nextview.geometry.rigid import rigid, rotation
-from nextview.render.meshes import load_mesh
+from nextview.io.mesh_files import load_mesh
 from nextview.sim.table import CAMERA, Table, cameras_round, scattered
 
 DATA = SHARED / "data"

@@ -20,10 +20,10 @@ from rclpy.parameter import Parameter
 from rclpy.parameter_client import AsyncParameterClient
 
 import nextview
-from nextview.files.decoding import decode_image
-from nextview.files.images import write_image
+from nextview.io.decoding import decode_image
+from nextview.io.images import write_image
+from nextview.io.wire import read_estimate
 from nextview.render import toy_figures, toy_strangers
-from nextview.wire import read_estimate
 from nextview_gazebo import scene
 from nextview_gazebo.meshes import mesh_views
 from nextview_gazebo.session import is_right, keep_gazebo_local, present, start_nodes, start_world

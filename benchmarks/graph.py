@@ -37,7 +37,8 @@ from sensor_msgs.msg import Image
 from trajectory_msgs.msg import JointTrajectory
 
 import nextview
-from nextview import render, wire
+from nextview import render
+from nextview.io import wire
 from nextview.threads import one_thread
 from nextview_ros import topics
 from nextview_ros.launcher import NODES, keep_local, rig_path

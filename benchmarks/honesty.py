@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 import nextview
 from nextview import render
 from nextview.evaluation import charts
-from nextview.evaluation.episodes import Conditions
 from nextview.evaluation.runner import Runner
 from nextview.evaluation.study import evaluate
-from nextview.files.viewtable import read_views
-from nextview.simulation import Odometry, RenderedStage
+from nextview.evaluation.trials import Conditions
+from nextview.io.viewtable import read_views
+from nextview.sim.stages import Odometry, RenderedStage
 
 
 def photographs():

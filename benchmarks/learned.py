@@ -6,10 +6,10 @@ import numpy as np
 from figures import figure, publish
 
 import nextview
-from nextview.limits import Reach
-from nextview.planners.learned_training import train
+from nextview.geometry.limits import Reach
+from nextview.papers.learned.training import train
 from nextview.render import toy_views
-from nextview.simulation import RenderedStage, random_start, walk
+from nextview.sim.stages import RenderedStage, random_start, walk
 
 
 def plan_times(model):

@@ -26,9 +26,9 @@ from figures import publish
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 import nextview
-from nextview.bags.reader import Bag
-from nextview.bags.writer import Recording, message_types
-from nextview.files.decoding import ENCODINGS, decode, decode_image
+from nextview.io.bags.reader import Bag
+from nextview.io.bags.writer import Recording, message_types
+from nextview.io.decoding import ENCODINGS, decode, decode_image
 from nextview.render import render, toy_figures, toy_views
 from nextview_ros.client import Client
 from nextview_ros.launcher import Launcher, keep_local, rig_path

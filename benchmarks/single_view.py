@@ -9,7 +9,7 @@ import numpy as np
 from figures import SHARED, publish
 
 import nextview
-from nextview.files.viewtable import read_views
+from nextview.io.viewtable import read_views
 
 
 def main():

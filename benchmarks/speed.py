@@ -21,9 +21,9 @@ from figures import ROOT, figure, publish
 
 import nextview
 from nextview import render
-from nextview.fusion.particles import ParticleFilter
-from nextview.knowledge.poses import COLUMNS
-from nextview.simulation import random_start, walk
+from nextview.model.viewbased.pose_grid import COLUMNS
+from nextview.sim.stages import random_start, walk
+from nextview.tracking.viewbased.particles import ParticleFilter
 
 BAND = tuple(np.radians([10, 70]))
 

@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 
 import nextview
-from nextview.disturb import Disturbance
-from nextview.files.viewtable import read_views
+from nextview.io.viewtable import read_views
 from nextview.render import TOY_BAND, render, toy_figures
-from nextview.simulation import ViewBank, random_start, walk
+from nextview.sim.disturb import Disturbance
+from nextview.sim.stages import ViewBank, random_start, walk
 from nextview.teaching.segment import find_object
 
 

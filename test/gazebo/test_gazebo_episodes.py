@@ -12,8 +12,8 @@ from pytest import approx
 from sensor_msgs.msg import Image
 
 import nextview
-from nextview.files.decoding import decode_image
 from nextview.geometry import wrap
+from nextview.io.decoding import decode_image
 from nextview_gazebo import scene
 from nextview_gazebo.session import is_right, present, start_nodes, start_world
 from nextview_ros import topics

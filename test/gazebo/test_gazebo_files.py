@@ -8,9 +8,9 @@ from pytest import approx
 
 from nextview.errors import InputError
 from nextview.render import toy_figures
-from nextview.render.raster import DISTANCE
 from nextview.rigs.config import load_rig
 from nextview.rigs.joints import described
+from nextview.sim.render.raster import DISTANCE
 from nextview_gazebo.bridge import read_topics
 from nextview_gazebo.world import STARTS, TOY_RADIUS, robot_description, toys, write_world
 from nextview_ros.launcher import rig_path

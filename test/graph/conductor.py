@@ -14,10 +14,10 @@ from nav_msgs.msg import Odometry
 from nextview_msgs.msg import Episode, Heartbeat, ViewAction
 from sensor_msgs.msg import JointState
 
-from nextview.framing import Framing
+from nextview.features.viewbased.framing import Framing
+from nextview.io.wire import settings_text
 from nextview.rigs.config import load_rig
 from nextview.settings import Settings
-from nextview.wire import settings_text
 from nextview_ros import topics
 from nextview_ros.messages import fill
 from nextview_ros.process import every

@@ -16,7 +16,7 @@ from nextview_msgs.action import Recognize
 from nextview_msgs.msg import Error
 
 from nextview import render
-from nextview.files.decoding import decode_image
+from nextview.io.decoding import decode_image
 from nextview_ros import topics, transport
 from nextview_ros.camera.node import LiveParameters
 

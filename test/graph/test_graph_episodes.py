@@ -11,14 +11,15 @@ from nextview_msgs.msg import Error
 from sensor_msgs.msg import Image
 
 import nextview
-from nextview import render, wire
-from nextview.files.decoding import decode_image
-from nextview.files.images import write_image
-from nextview.files.viewtable import Row, ViewTable, read_views, write_table
+from nextview import render
 from nextview.geometry import wrap
-from nextview.limits import Reach
-from nextview.planners.learned_training import train
-from nextview.render.solid import ball, lathe
+from nextview.geometry.limits import Reach
+from nextview.io import wire
+from nextview.io.decoding import decode_image
+from nextview.io.images import write_image
+from nextview.io.viewtable import Row, ViewTable, read_views, write_table
+from nextview.papers.learned.training import train
+from nextview.sim.render.solid import ball, lathe
 from nextview_ros import topics
 from nextview_ros.launcher import NODES, rig_path
 

@@ -15,8 +15,8 @@ from sensor_msgs.msg import Image
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker, MarkerArray
 
-from nextview.files.decoding import decode_image
 from nextview.geometry import direction, wrap
+from nextview.io.decoding import decode_image
 from nextview_ros import annotation, topics
 from nextview_ros.launcher import rig_path
 

@@ -18,10 +18,10 @@ from nextview_msgs.msg import Error
 import nextview
 from nextview import render
 from nextview.cli.main import main
-from nextview.files.images import write_image
-from nextview.files.viewtable import read_views
 from nextview.geometry import wrap
-from nextview.knowledge import storage
+from nextview.io.images import write_image
+from nextview.io.viewtable import read_views
+from nextview.model import storage
 
 SOLIDS = render.toy_figures() | render.toy_strangers()
 STEP, QUARTER = math.radians(20), math.pi / 2

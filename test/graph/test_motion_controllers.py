@@ -11,7 +11,7 @@ from pytest import approx
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
-from nextview.rigs.twins import COMMAND_TIMEOUT
+from nextview.rigs.mock_hardware import COMMAND_TIMEOUT
 from nextview_ros.messages import seconds
 
 SPLIT = {"lift": {"command": "array", "command_topic": "torso/commands"}, "base": {"stamped": True}}

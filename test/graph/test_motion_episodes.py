@@ -14,7 +14,7 @@ from nextview_msgs.msg import Error
 from pytest import approx
 
 from nextview.geometry import wrap
-from nextview.wire import read_belief
+from nextview.io.wire import read_belief
 from nextview_ros import topics
 from nextview_ros.client import GoalFailed
 

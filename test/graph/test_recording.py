@@ -19,14 +19,14 @@ from rosbags.highlevel import AnyReader
 from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory
 
-from nextview import wire
-from nextview.bags.episodes import read_episodes
-from nextview.bags.hints import BagHints
-from nextview.bags.reader import Bag
-from nextview.bags.replay import fuse, judge
-from nextview.bags.sweep import read_views
+from nextview.evaluation.bag_replay import fuse, judge
 from nextview.extras import install_command
-from nextview.files.viewtable import read_views as read_table
+from nextview.io import wire
+from nextview.io.bags.episodes import read_episodes
+from nextview.io.bags.hints import BagHints
+from nextview.io.bags.reader import Bag
+from nextview.io.bags.sweep import read_views
+from nextview.io.viewtable import read_views as read_table
 from nextview_ros import topics
 from nextview_ros.launcher import rig_path
 from nextview_ros.messages import image_message

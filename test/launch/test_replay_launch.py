@@ -14,9 +14,9 @@ sys.path.append(str(Path(__file__).parents[1] / "unit"))
 from bagging import FIGURES, NAMES, episode_events, record
 
 import nextview
-from nextview.bags.episodes import read_episodes
-from nextview.bags.hints import BagHints
-from nextview.bags.reader import Bag
+from nextview.io.bags.episodes import read_episodes
+from nextview.io.bags.hints import BagHints
+from nextview.io.bags.reader import Bag
 from nextview.render import orbit
 
 launch_testing = pytest.importorskip("launch_testing")

@@ -14,10 +14,11 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from scipy.spatial.transform import Rotation
 
-from nextview import Recognizer, wire
-from nextview.bags.writer import Recording, message_types
+from nextview import Recognizer
+from nextview.io import wire
+from nextview.io.bags.writer import Recording, message_types
 from nextview.render import render, toy_figures
-from nextview.simulation import RenderedStage, until_decided, walk
+from nextview.sim.stages import RenderedStage, until_decided, walk
 
 TYPES = message_types((Path(__file__).parents[2] / "msg/nextview_msgs/msg").glob("*.msg"))
 ROS1_TYPES = get_typestore(Stores.ROS1_NOETIC)

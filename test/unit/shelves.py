@@ -7,10 +7,10 @@ import numpy as np
 import nextview
 from nextview import render
 from nextview.cli.main import main
-from nextview.files.images import write_image
-from nextview.files.viewtable import Row, write_table
-from nextview.knowledge import storage
-from nextview.simulation import RenderedStage
+from nextview.io.images import write_image
+from nextview.io.viewtable import Row, write_table
+from nextview.model import storage
+from nextview.sim.stages import RenderedStage
 
 STAGE = RenderedStage(render.toy_strangers())
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from nextview.attention import parzen, saccades
-from nextview.attention.descriptors import Descriptors, Projection, colours, grid_sift, keypoint_sift, patches
-from nextview.attention.evidence import PatternCounts, fixated_product
-from nextview.attention.saliency import FOCI, find_foci, saliency_map
-from nextview.attention.scene import CODES, Scene, direction_of, fit_codebook
+from nextview.papers.attention import parzen, saccades
+from nextview.papers.attention.descriptors import Descriptors, Projection, colours, grid_sift, keypoint_sift, patches
+from nextview.papers.attention.foci import CODES, Scene, direction_of, fit_codebook
+from nextview.papers.attention.posteriors import PatternCounts, fixated_product
+from nextview.papers.attention.saliency import FOCI, find_foci, saliency_map
 
 CROSS = np.array([[50, 50], [90, 50], [50, 10], [10, 50], [50, 90]])
 

@@ -10,9 +10,9 @@ import zstandard
 from bagging import EPOCH, TYPES, image, joints, write
 from mcap.writer import CompressionType, IndexType, Writer
 
-from nextview.bags.files import is_bag
-from nextview.bags.reader import Bag
 from nextview.errors import InputError
+from nextview.io.bags.paths import is_bag
+from nextview.io.bags.reader import Bag
 
 FRAMES = np.random.default_rng(0).integers(0, 256, (40, 160, 160, 3), np.uint8)
 EVENTS = [

@@ -11,11 +11,11 @@ import pytest
 from bagging import FIGURES, NAMES, changed, episode_events, header, image, joints, make, picture, record, write
 
 import nextview
-from nextview.bags.episodes import read_episodes
-from nextview.bags.hints import BagHints
-from nextview.bags.reader import Bag
-from nextview.bags.sweep import read_views
 from nextview.cli.main import main
+from nextview.io.bags.episodes import read_episodes
+from nextview.io.bags.hints import BagHints
+from nextview.io.bags.reader import Bag
+from nextview.io.bags.sweep import read_views
 from nextview.render import render, toy_strangers
 
 

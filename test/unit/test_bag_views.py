@@ -11,10 +11,10 @@ import pytest
 from bagging import header, image, joints, make, pose, write
 from scipy.spatial.transform import Rotation
 
-from nextview.bags.hints import BagHints
-from nextview.bags.sweep import read_views
 from nextview.errors import InputError
 from nextview.geometry import direction, wrap
+from nextview.io.bags.hints import BagHints
+from nextview.io.bags.sweep import read_views
 from nextview.rigs.poses import Viewpoint, camera_pose
 
 RIGS = Path(__file__).parents[2] / "config" / "rigs"

@@ -20,13 +20,13 @@ import nextview
 from nextview.cli.main import COMMANDS, main, parse
 from nextview.cli.options import settings_from
 from nextview.evaluation import study
-from nextview.files.viewtable import read_views
-from nextview.knowledge import storage
-from nextview.pictures.episode import save_episode
-from nextview.pictures.steps import Frame, step_line, verdict
-from nextview.planners import learned_training
+from nextview.io.viewtable import read_views
+from nextview.model import storage
+from nextview.papers.learned import training
 from nextview.render import render, toy_figures, toy_strangers
-from nextview.render.raster import BACKDROP
+from nextview.sim.render.raster import BACKDROP
+from nextview.viz.episode import save_episode
+from nextview.viz.steps import Frame, step_line, verdict
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
@@ -114,7 +114,7 @@ def more_examples(examples):
 def test_the_examples_on_the_other_pages_run(more_examples, run, monkeypatch, page):
     """With few episodes. Those that need a cluster or a data set, or take minutes, are only parsed."""
     monkeypatch.setattr(study, "LEAST_EPISODES", 2)
-    monkeypatch.setattr(learned_training, "EPISODES_AN_OBJECT", 2)
+    monkeypatch.setattr(training, "EPISODES_AN_OBJECT", 2)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     commands = re.findall(r"^nextview ([^#\n]*)", blocks(page, "(?:ba)?sh"), re.MULTILINE)
     assert commands
@@ -226,7 +226,7 @@ def test_inspect_finds_the_gap_and_the_pair_that_cannot_be_told_apart(run):
 
 
 def test_inspect_says_from_where_and_in_which_part_the_toys_differ(run, toy_model):
-    from nextview.inspection import differing, pairs_of
+    from nextview.viz.inspection import differing, pairs_of
 
     toy_model.save("toys.nextview")
     report = json.loads(run("inspect toys.nextview plain --json")[1])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from rosbags.typesys import Stores, get_typestore
 
 from nextview.errors import InputError
-from nextview.files.decoding import ENCODINGS, decode
+from nextview.io.decoding import ENCODINGS, decode
 
 TYPES = get_typestore(Stores.ROS2_JAZZY).types
 HEADER = TYPES["std_msgs/msg/Header"](TYPES["builtin_interfaces/msg/Time"](0, 0), "camera")

@@ -21,16 +21,16 @@ from scipy.stats import binomtest
 import nextview
 from nextview.cli.main import main
 from nextview.errors import InputError
-from nextview.evaluation.episodes import Arena, Conditions, Look, Record
 from nextview.evaluation.holdout import hold_out
 from nextview.evaluation.runner import Runner
 from nextview.evaluation.statistics import mean, percent
 from nextview.evaluation.study import evaluate
 from nextview.evaluation.summary import summarize
-from nextview.files.images import write_image
-from nextview.files.viewtable import Row, write_table
+from nextview.evaluation.trials import Arena, Conditions, Look, Record
+from nextview.io.images import write_image
+from nextview.io.viewtable import Row, write_table
 from nextview.render import toy_figures, toy_strangers
-from nextview.simulation import Odometry, RenderedStage
+from nextview.sim.stages import Odometry, RenderedStage
 
 MARKUP, FORMULA = '<img src=x onerror="document.title=1">&amp;', '=1+1,"ü"'
 STAGE = RenderedStage(

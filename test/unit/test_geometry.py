@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nextview.geometry import Move, direction, mean_and_spread, separation, view_gap, wrap
-from nextview.limits import LimitRule, Reach, fold
+from nextview.geometry.limits import LimitRule, Reach, fold
 
 RNG = np.random.default_rng(0)
 BANDS = [(0, np.pi / 2), (0.16, 0.86), (-0.3, -0.25), (0.4, 0.4)]

@@ -15,13 +15,13 @@ from test_bag_replay import FIGURES, NAMES, RING, orbit_events
 
 import nextview
 from nextview import InputError, Move, Recognizer, render
-from nextview.bags import sweep
 from nextview.evaluation.study import evaluate
-from nextview.files.images import read_mask
-from nextview.files.orbiting import Spacing
-from nextview.files.viewtable import read_views
-from nextview.framing import checked_mask
-from nextview.knowledge.gallery import Gallery, TaughtView
+from nextview.features.inputs import checked_mask
+from nextview.io.bags import sweep
+from nextview.io.images import read_mask
+from nextview.io.orbiting import Spacing
+from nextview.io.viewtable import read_views
+from nextview.model.gallery import Gallery, TaughtView
 
 HEADER = "image,object,azimuth_deg,elevation_deg\n"
 

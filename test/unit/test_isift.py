@@ -8,17 +8,17 @@ import numpy as np
 import pytest
 
 import nextview
-from nextview.attention.descriptors import grid_sift
 from nextview.cli.main import main
-from nextview.features.isift import SIDE, InformativeSift
-from nextview.files.viewtable import Row, read_views, write_table
-from nextview.framing import Crop
-from nextview.knowledge.gallery import Gallery, TaughtView
-from nextview.reproduce import attention_data
-from nextview.reproduce.attention import INDOORS
-from nextview.reproduce.attention_data import read_split
-from nextview.reproduce.attention_study import study
-from nextview.views import View
+from nextview.cli.reproduce_attention import INDOORS
+from nextview.features.viewbased.framing import Crop
+from nextview.io.viewtable import Row, read_views, write_table
+from nextview.model.gallery import Gallery, TaughtView
+from nextview.model.views import View
+from nextview.papers.attention import dataset
+from nextview.papers.attention.dataset import read_split
+from nextview.papers.attention.descriptors import grid_sift
+from nextview.papers.attention.experiment import study
+from nextview.papers.isift import SIDE, InformativeSift
 
 NAMES = ("a", "b", "c")
 
@@ -167,7 +167,7 @@ def test_bad_input_gets_one_line(folder, capsys, spoil, words, cause):
 
 
 def test_too_many_pictures_are_refused(folder, monkeypatch):
-    monkeypatch.setattr(attention_data, "MOST_PHOTOS", 5)
+    monkeypatch.setattr(dataset, "MOST_PHOTOS", 5)
     with pytest.raises(nextview.InputError, match="the limit is 5"):
         read_split(folder)
 

@@ -8,18 +8,19 @@ import numpy as np
 import pytest
 
 import nextview
-from nextview.belief import GRID_AZIMUTHS, Belief
 from nextview.cli.main import main
 from nextview.geometry import Move, separation
-from nextview.limits import Reach
-from nextview.planners import learned
-from nextview.planners import learned_knowledge as knowledge
-from nextview.planners.learned_knowledge import ActionValue, Experience, State, pack, returns
-from nextview.planners.learned_search import adaptive_random_search, simplex
-from nextview.planners.learned_training import action_span, reward, train
+from nextview.geometry.limits import Reach
+from nextview.geometry.sphere import GRID_AZIMUTHS
+from nextview.papers.learned import action_value as knowledge
+from nextview.papers.learned.action_search import adaptive_random_search, simplex
+from nextview.papers.learned.action_value import ActionValue, Experience, State, pack, returns
+from nextview.papers.learned.policy import LearnedPlanner, policy_for
+from nextview.papers.learned.training import action_span, reward, train
 from nextview.render import toy_views
 from nextview.settings import Settings
-from nextview.simulation import RenderedStage, random_start, walk
+from nextview.sim.stages import RenderedStage, random_start, walk
+from nextview.tracking.belief import Belief
 
 ROWS = np.radians(np.arange(0, 81, 5))
 BAND = (0.0, ROWS[-1])
@@ -125,7 +126,7 @@ def test_the_penalty_steers_persist_away_and_leaves_the_other_rules_alone(model)
     ]
     model.policies = {f"{rule} 0 to 80": pack([moves]) for rule in ("persist", "stop")}
     for rule, azimuth in {"persist": 270, "stop": 90}.items():
-        planner = learned.LearnedPlanner(model, Settings(penalty=-1), np.random.default_rng(0))
+        planner = LearnedPlanner(model, Settings(penalty=-1), np.random.default_rng(0))
         move = planner.plan(belief_at(0, 20), Reach(BAND, None, rule))
         assert separation(move.azimuth, np.radians(20) + move.elevation, *np.radians([azimuth, 40])) < np.radians(25)
 
@@ -148,14 +149,14 @@ def test_it_beats_random_moves_and_asks_for_none_that_a_plain_rig_cannot_make(mo
 
 @pytest.mark.parametrize("settings", [{"elevation_range": (0.4, 0.4)}, {"sector": (-0.5, 1.0)}, {"sector": (0, 0)}])
 def test_it_trains_once_on_first_use_and_keeps_within_reach(model, monkeypatch, settings):
-    monkeypatch.setattr("nextview.planners.learned_training.EPISODES_AN_OBJECT", 1)
+    monkeypatch.setattr("nextview.papers.learned.training.EPISODES_AN_OBJECT", 1)
     recognizer = nextview.Recognizer(model, planner="learned", **settings)
     recognizer.observe(np.zeros((64, 64, 3), np.uint8))
     move, reach = recognizer.next_move(), recognizer.director.reach
     (policy,) = model.policies.values()
     assert (np.abs(move) <= action_span(reach) + 1e-9).all()
     assert not reach.land(0, reach.band[0], Move(move.azimuth, 0)).met_pan
-    assert learned.policy_for(model, reach) is policy
+    assert policy_for(model, reach) is policy
 
 
 def test_the_command_saves_a_policy_for_each_band_and_rule(model, tmp_path, capsys):
@@ -166,7 +167,7 @@ def test_the_command_saves_a_policy_for_each_band_and_rule(model, tmp_path, caps
         main(["train", path, "--episodes", "2", "--limits", "stop", "--elevation-range-deg", "9", "49", "--json"]) == 0
     )
     assert json.loads(capsys.readouterr().out.splitlines()[1])["policies"] == ["reflect 0 to 80", "stop 9 to 49"]
-    saved = learned.policy_for(nextview.load(path), Reach(model.gallery.band))
+    saved = policy_for(nextview.load(path), Reach(model.gallery.band))
     np.testing.assert_equal(saved, train(model, Reach(model.gallery.band), 2))
     assert main(["train", path, "--episodes", "0"]) == 2
     assert "from 1 to 20,000" in capsys.readouterr().err

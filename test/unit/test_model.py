@@ -11,8 +11,8 @@ import pytest
 
 import nextview
 from nextview import InputError, Recognizer, render
-from nextview.disturb import clutter
-from nextview.simulation import RenderedStage
+from nextview.sim.disturb import clutter
+from nextview.sim.stages import RenderedStage
 
 STAGE = RenderedStage(render.toy_strangers())
 FIRST, SECOND, THIRD = STAGE.names[:3]

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from shelves import STAGE, ring
 
 from nextview.errors import InputError
-from nextview.files.album import Album
-from nextview.files.orbiting import Spacing
-from nextview.files.viewtable import read_views
 from nextview.geometry import TURN
-from nextview.limits import Reach
+from nextview.geometry.limits import Reach
+from nextview.io.album import Album
+from nextview.io.orbiting import Spacing
+from nextview.io.viewtable import read_views
 
 steps = st.floats(math.radians(5), math.pi)
 sectors = st.none() | st.tuples(st.floats(-8, 0), st.floats(0, 8))

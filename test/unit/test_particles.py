@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter, gaussian_filter1d
 
-from nextview.fusion.particles import LOST, ParticleFilter
 from nextview.geometry import Move
-from nextview.knowledge.poses import COLUMNS, STEP
-from nextview.limits import Reach
+from nextview.geometry.limits import Reach
+from nextview.model.viewbased.pose_grid import COLUMNS, STEP
+from nextview.tracking.viewbased.particles import LOST, ParticleFilter
 
 FINE = 5
 """The exact filter's cells to the side of one of the likelihood's."""

@@ -8,8 +8,8 @@ import pytest
 
 import nextview
 from nextview import Recognizer, render
-from nextview.framing import bounds
-from nextview.simulation import RenderedStage, random_start, until_decided, walk
+from nextview.features.inputs import bounds
+from nextview.sim.stages import RenderedStage, random_start, until_decided, walk
 
 STAGE = RenderedStage(render.toy_figures() | render.toy_strangers())
 PLACES = [(azimuth, elevation) for azimuth in np.radians(range(0, 360, 20)) for elevation in (0.2, 0.5, 0.8)]

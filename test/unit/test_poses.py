@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from nextview.knowledge import evidence
-from nextview.knowledge.poses import COLUMNS, STEP, Poses
+from nextview.model.viewbased import log_odds
+from nextview.model.viewbased.pose_grid import COLUMNS, STEP, Poses
 
 
 def poses_of(azimuths, elevations):
@@ -45,8 +45,8 @@ def test_the_bulge_makes_it_the_distance_from_the_interpolated_mean():
 
 
 def test_correlated_views_are_worth_less_and_no_view_passes_its_bound():
-    weak = [evidence.pooled(np.full((n, 1), 0.01), np.ones(n), 0.25, (-8, 8))[0] for n in (1, 4, 1000)]
+    weak = [log_odds.pooled(np.full((n, 1), 0.01), np.ones(n), 0.25, (-8, 8))[0] for n in (1, 4, 1000)]
     assert weak == pytest.approx([0.01, 0.04 / 1.75, 0.04], rel=0.01)
-    assert evidence.pooled(np.array([[1e6, -1e6]]), np.ones(1), 0.25, (-4, 6)) == pytest.approx([6, -4])
-    repeated = evidence.pooled(np.full((5, 1), 3.0), np.full(5, 0.2), 0.25, (-8, 8))
-    assert repeated == pytest.approx(evidence.pooled(np.full((1, 1), 3.0), np.ones(1), 0.25, (-8, 8)))
+    assert log_odds.pooled(np.array([[1e6, -1e6]]), np.ones(1), 0.25, (-4, 6)) == pytest.approx([6, -4])
+    repeated = log_odds.pooled(np.full((5, 1), 3.0), np.full(5, 0.2), 0.25, (-8, 8))
+    assert repeated == pytest.approx(log_odds.pooled(np.full((1, 1), 3.0), np.ones(1), 0.25, (-8, 8)))

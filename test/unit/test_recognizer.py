@@ -10,10 +10,10 @@ import pytest
 
 import nextview
 from nextview import InputError, Move, Recognizer, render
-from nextview.disturb import Disturbance, clutter
-from nextview.files.viewtable import read_views
 from nextview.geometry import wrap
-from nextview.simulation import Odometry, RenderedStage, ViewBank, random_start, until_decided, walk
+from nextview.io.viewtable import read_views
+from nextview.sim.disturb import Disturbance, clutter
+from nextview.sim.stages import Odometry, RenderedStage, ViewBank, random_start, until_decided, walk
 
 TOYS, STRANGERS = RenderedStage(), RenderedStage(render.toy_strangers())
 

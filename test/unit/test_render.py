@@ -9,14 +9,14 @@ import pytest
 import trimesh
 from PIL import Image
 
-from nextview.bags.hints import BagHints
 from nextview.errors import InputError
-from nextview.files.sources import read_solids, read_source
+from nextview.io.bags.hints import BagHints
+from nextview.io.mesh_files import load_solid
+from nextview.io.sources import read_solids, read_source
 from nextview.render import TOY_BAND, render, toy_figures, viewpoints
-from nextview.render.meshes import load_solid
-from nextview.render.raster import DISTANCE, HALF_FIELD
-from nextview.render.solid import ball, join
-from nextview.render.toys import LAMP_VIEW, QUIVER_VIEW
+from nextview.sim.render.raster import DISTANCE, HALF_FIELD
+from nextview.sim.render.solid import ball, join
+from nextview.sim.render.toys import LAMP_VIEW, QUIVER_VIEW
 
 RED, BLUE = (0, 0, 255), (255, 0, 0)
 

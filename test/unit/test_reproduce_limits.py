@@ -6,8 +6,8 @@ import cv2
 import pytest
 
 from nextview.cli.main import main
-from nextview.evaluation.episodes import Look, Record
-from nextview.reproduce import limits
+from nextview.evaluation import limit_rules
+from nextview.evaluation.trials import Look, Record
 
 
 def test_the_grid_runs_and_draws_both_figures(tmp_path, capsys):
@@ -31,4 +31,4 @@ def test_a_ranking_needs_an_interval_clear_of_zero(first, second, verdict):
         return [Record(0, "a", False, "ambiguous", 3, 0, three) for three in looks]
 
     for figure in ("recognition", "elevation_error_deg"):
-        assert limits.ranking(figure, records(first), records(second))["verdict"] == verdict
+        assert limit_rules.ranking(figure, records(first), records(second))["verdict"] == verdict

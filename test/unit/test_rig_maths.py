@@ -12,15 +12,15 @@ from scipy.spatial.transform import Rotation
 
 from nextview.errors import InputError
 from nextview.geometry import direction, wrap
+from nextview.model.views import View
 from nextview.rigs import arcs, hand
 from nextview.rigs.arrival import Progress, Settling
 from nextview.rigs.joints import Controller, Joint, Readings, described
+from nextview.rigs.mock_hardware import FOCAL, CameraTwin
 from nextview.rigs.poses import Viewpoint, camera_pose, viewpoint, yaw_of
 from nextview.rigs.scans import Scan
 from nextview.rigs.servo import NUDGE, Servo
-from nextview.rigs.twins import FOCAL, CameraTwin
-from nextview.simulation import ViewBank
-from nextview.views import View
+from nextview.sim.stages import ViewBank
 
 quick = settings(max_examples=40)
 angles = st.floats(-10, 10)

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nextview.geometry import TURN, Move, wrap
-from nextview.limits import Reach
-from nextview.rigs import twins
+from nextview.geometry.limits import Reach
+from nextview.rigs import mock_hardware
 from nextview.rigs.config import load_rig
 from nextview.rigs.driver import Command, RigError
 from nextview.rigs.pilot import TICK, Arrival, Pilot
@@ -30,15 +30,15 @@ class Bench:
     """A pilot wired to a twin, with `delay` ticks of lag in the commands."""
 
     def __init__(self, rig, band=ANY_BAND, sector=None, rule="stop", delay=1):
-        self.rig, self.twin = rig, twins.Twin(rig, np.random.default_rng(0))
+        self.rig, self.twin = rig, mock_hardware.Twin(rig, np.random.default_rng(0))
         self.pilot = Pilot(rig, Reach(band, sector, rule))
         self.now, self.sent, self.poses, self.misses, self.mute = 0.0, [], [], [], set()
         self.queue, self.track = [Command()] * delay, []
 
     def tick(self, seconds=TICK):
         self.now += seconds
-        for _ in range(round(seconds / twins.CYCLE)):
-            self.twin.advance(twins.CYCLE)
+        for _ in range(round(seconds / mock_hardware.CYCLE)):
+            self.twin.advance(mock_hardware.CYCLE)
             self.track += [self.twin.joints.positions] if self.twin.joints else []
         self.hear(self.pilot.driver, self.twin)
         outcome = self.pilot.step(self.now)
@@ -54,7 +54,7 @@ class Bench:
             driver.hear_odometry(self.now, twin.base.pose._replace(yaw=float(wrap(twin.base.pose.yaw))))
             if self.rig.base.scan_topic and "scan" not in self.mute and len(self.poses) % 3 == 1:
                 ranges = twin.base.scan(self.rig.base.scanner)
-                driver.hear_scan(self.now, Scan.read(ranges, -math.pi, TURN / len(ranges), *twins.SCAN_RANGE))
+                driver.hear_scan(self.now, Scan.read(ranges, -math.pi, TURN / len(ranges), *mock_hardware.SCAN_RANGE))
         if twin.mover and not twin.mover.moving and "mover" not in self.mute:
             driver.hear_pose(twin.mover.pose[0])
 
@@ -89,7 +89,7 @@ class Bench:
     @property
     def paces(self):
         """Each joint's true velocity in each cycle of its controller, as a share of its `speed`: (cycles, joints)."""
-        return np.diff(self.track, axis=0) / twins.CYCLE / [joint.speed for joint in self.rig.joints]
+        return np.diff(self.track, axis=0) / mock_hardware.CYCLE / [joint.speed for joint in self.rig.joints]
 
     def gap(self, x, y, radius):
         return np.hypot(*(np.array(self.poses)[:, :2] - (x, y)).T).min() - radius
@@ -215,7 +215,7 @@ def assert_smooth(bench):
 
 
 def test_the_mock_controller_starts_a_trajectory_from_the_measured_position_as_the_real_one_does():
-    joints = twins.JointsTwin(shipped("turntable"), np.random.default_rng(0))
+    joints = mock_hardware.JointsTwin(shipped("turntable"), np.random.default_rng(0))
     joints.command([0], [1.0])
     joints.advance(0.02)
     here = joints.positions[0]
@@ -551,7 +551,7 @@ def test_a_mover_that_falls_short_is_believed_but_not_one_in_another_frame():
     bench.go(2.0, ticks=5)
     bench.twin.mover.stop()
     arrival = bench.run()
-    assert arrival.blocked and arrival.move.azimuth == pytest.approx(4 * TICK * twins.MOVER_SPEED)
+    assert arrival.blocked and arrival.move.azimuth == pytest.approx(4 * TICK * mock_hardware.MOVER_SPEED)
     bench.pilot.driver.hear_pose((30.0, 0.0, 1.0))
     with pytest.raises(RigError, match="check the centre"):
         bench.pilot.driver.viewpoint()

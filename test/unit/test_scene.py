@@ -25,8 +25,9 @@ from nextview.perception.refine import refine
 from nextview.perception.score import features, weights
 from nextview.perception.terms import compare
 from nextview.render import toy_figures, toy_strangers
-from nextview.render.solid import ball, join, rod
+from nextview.sim.render.solid import ball, join, rod
 from nextview.sim.table import CAMERA, SIZE, Table, cameras_round, lying
+from nextview.teaching.api import with_geometry
 
 DOWN, SIDEWAYS = np.array([0, 0, -1.0]), np.array([0, 1.0, 0])
 TOYS = {
@@ -316,7 +317,7 @@ def test_objects_are_derived_again_from_their_keyframes_but_damaged_keyframes_ar
     )
     with pytest.raises(InputError, match="no 3-D objects"):
         SceneRecognizer(small, CAMERA)
-    small.objects = model.objects.changed({}, ["ranger", "badged", "bollard"]).derived()
+    small.objects = with_geometry(model.objects.changed({}, ["ranger", "badged", "bollard"]))
     small.save(path)
     monkeypatch.setattr(packing, "DERIVATION", packing.DERIVATION + 1)
     again = nextview.load(path).objects.geometry.appearances["duck"]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from nextview.errors import InputError
-from nextview.files.viewtable import read_views
+from nextview.io.viewtable import read_views
 from nextview.render import render, toy_figures, toy_strangers
 from nextview.teaching.segment import find_object
 

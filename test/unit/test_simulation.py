@@ -8,8 +8,8 @@ import pytest
 from nextview import Move, Recognizer
 from nextview.errors import InputError
 from nextview.geometry import wrap
-from nextview.simulation import Odometry, RenderedStage, ViewBank, until_decided, walk
-from nextview.views import View
+from nextview.model.views import View
+from nextview.sim.stages import Odometry, RenderedStage, ViewBank, until_decided, walk
 
 BAND = (0.2, 1.0)
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import nextview
 from nextview import Recognizer, render
 from nextview.evaluation.holdout import hold_out
-from nextview.knowledge.panes import MOST_PANES, UNLIKE, size_classes
-from nextview.simulation import RenderedStage, random_start, until_decided, walk
+from nextview.model.viewbased.panes import MOST_PANES, UNLIKE, size_classes
+from nextview.sim.stages import RenderedStage, random_start, until_decided, walk
 
 SIZES = {"robot": 1, "plain": 0.25, "lamp": 0.25, "duck": 0.25, "toy robot": 0.25, "snowman": 0.25, "toadstool": 1}
 TAUGHT, BAND = list(SIZES)[:5], (0.2, 0.8)

@@ -23,9 +23,9 @@ from shelves import STAGE, files, held, ring, run, table
 import nextview
 from nextview import InputError, Recognizer
 from nextview.cli import train
-from nextview.files.images import write_image
-from nextview.knowledge import storage
-from nextview.teaching import lessons
+from nextview.io.images import write_image
+from nextview.model import storage
+from nextview.teaching.viewbased import lessons
 
 SHELF = Path("shelf.nextview")
 COMMAND = [sys.executable, "-m", "nextview.cli"]

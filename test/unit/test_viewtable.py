@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from nextview.errors import InputError
-from nextview.files import images, viewtable
-from nextview.files.viewtable import Row, read_views, write_table
-from nextview.knowledge.gallery import TaughtView
+from nextview.io import images, viewtable
+from nextview.io.viewtable import Row, read_views, write_table
+from nextview.model.gallery import TaughtView
 
 CLEAN = """image,object,azimuth_deg,elevation_deg,mask
 photos/a.png,red mug,0,10.5,photos/mask.png

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from nextview import wire
+from nextview.io import wire
 from nextview.settings import Settings
 
 

@@ -7,32 +7,32 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nextview.belief import Estimate, Outcome
     from nextview.errors import InputError
     from nextview.geometry import Move
     from nextview.geometry.camera import Camera
-    from nextview.model.model import Model, load, teach
+    from nextview.model.views import View
     from nextview.recognizer import Recognizer
     from nextview.scene import SceneRecognizer
+    from nextview.teaching.api import Model, load, teach
+    from nextview.tracking.belief import Estimate, Outcome
     from nextview.tracking.decision import Detection
-    from nextview.views import View
 
 __all__ = ["Camera", "Detection", "SceneRecognizer"]
 __all__ += ["Estimate", "InputError", "Model", "Move", "Outcome", "Recognizer", "View", "load", "teach"]
 _HOMES = {
     "Camera": "geometry.camera",
     "Detection": "tracking.decision",
-    "Estimate": "belief",
+    "Estimate": "tracking.belief",
     "InputError": "errors",
     "Move": "geometry",
-    "Outcome": "belief",
+    "Outcome": "tracking.belief",
     "Recognizer": "recognizer",
     "SceneRecognizer": "scene",
-    "View": "views",
+    "View": "model.views",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'nextview' has no attribute {name!r}")
-    return getattr(import_module(f"nextview.{_HOMES.get(name, 'model.model')}"), name)
+    return getattr(import_module(f"nextview.{_HOMES.get(name, 'teaching.api')}"), name)

@@ -1,4 +1,7 @@
-"""The features and planners that can be named. Each class is imported only when it is chosen."""
+"""The features and planners that users choose by name, their own included.
+
+These are plug-ins: each class is imported only when it is chosen, and is used only as a `Feature` or a `Planner`.
+"""
 
 from pkgutil import resolve_name
 from typing import Any
@@ -6,18 +9,18 @@ from typing import Any
 from nextview.errors import InputError
 
 FEATURES = {
-    "dense": "nextview.features.dense:Dense",
-    "pca": "nextview.features.pca:Eigenspace",
-    "isift": "nextview.features.isift:InformativeSift",
-    "dinov2": "nextview.features.dinov2:Dinov2",
+    "dense": "nextview.features.viewbased.dense:Dense",
+    "pca": "nextview.papers.pca:Eigenspace",
+    "isift": "nextview.papers.isift:InformativeSift",
+    "dinov2": "nextview.features.viewbased.patch_tokens:Dinov2",
 }
 DEFAULT_FEATURES = "dense"
 
 PLANNERS = {
-    "information": "nextview.planners.information:InformationPlanner",
-    "learned": "nextview.planners.learned:LearnedPlanner",
-    "random": "nextview.planners.baselines:RandomPlanner",
-    "sweep": "nextview.planners.baselines:SweepPlanner",
+    "information": "nextview.planning.viewbased.information:InformationPlanner",
+    "learned": "nextview.papers.learned.policy:LearnedPlanner",
+    "random": "nextview.planning.viewbased.baselines:RandomPlanner",
+    "sweep": "nextview.planning.viewbased.baselines:SweepPlanner",
 }
 
 

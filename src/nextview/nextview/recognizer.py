@@ -5,21 +5,21 @@ from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
 
-from nextview.belief import Belief, Estimate
 from nextview.errors import InputError
-from nextview.features.matching import Observation
-from nextview.framing import Crop
-from nextview.fusion.fusion import Fusion
+from nextview.features.viewbased.framing import Crop
+from nextview.features.viewbased.matching import Observation
 from nextview.geometry import Array, Move
-from nextview.model.model import Model
-from nextview.planners.director import Director
+from nextview.model.model import ModelData
+from nextview.planning.viewbased.director import Director
 from nextview.settings import Settings
+from nextview.tracking.belief import Belief, Estimate
+from nextview.tracking.viewbased.fusion import Fusion
 
 
 class Recognizer:
     """Keeps a belief about one object. The keywords are the fields of `Settings`."""
 
-    def __init__(self, model: Model, **settings: Any) -> None:
+    def __init__(self, model: ModelData, **settings: Any) -> None:
         self.model, self.settings = model, Settings(**settings)
         self.fusion, self.director = Fusion(model, self.settings), Director(model, self.settings)
         self.observation: Observation = {}

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nextview.errors import InputError
-from nextview.framing import checked_image
+from nextview.features.inputs import checked_image
 from nextview.geometry import Array
 from nextview.geometry.camera import Camera
 from nextview.geometry.rigid import checked_poses, farthest_points
-from nextview.model.model import Model
+from nextview.model.model import ModelData as Model
 from nextview.perception.frame import Frame, checked_depth
 from nextview.perception.search import search
 from nextview.planning.gain import view_gains

@@ -10,8 +10,8 @@ import numpy as np
 from nextview_msgs.action import Recognize
 
 import nextview
-from nextview.pictures.steps import ruling
-from nextview.wire import read_estimate
+from nextview.io.wire import read_estimate
+from nextview.viz.steps import ruling
 from nextview_gazebo.meshes import mesh_views
 from nextview_gazebo.session import is_right, keep_gazebo_local, present, start_nodes, start_world
 from nextview_gazebo.world import STARTS, toys

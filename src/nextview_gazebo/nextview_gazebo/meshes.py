@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from nextview.render import TOY_BAND, render, toy_figures, viewpoints
-from nextview.render.raster import DISTANCE
+from nextview.model.views import View
 from nextview.rigs.config import load_rig
-from nextview.rigs.orbit import Orbit
-from nextview.views import View
+from nextview.rigs.kinematics import Orbit
+from nextview.sim.render import TOY_BAND, render, toy_figures, viewpoints
+from nextview.sim.render.raster import DISTANCE
 from nextview_gazebo.world import TOY_RADIUS
 from nextview_ros.launcher import rig_path
 

@@ -11,11 +11,11 @@ import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
-from nextview.belief import Estimate
 from nextview.errors import InputError
 from nextview.geometry import TURN
-from nextview.pictures import steps
-from nextview.render import toy_figures
+from nextview.sim.render import toy_figures
+from nextview.tracking.belief import Estimate
+from nextview.viz import steps
 from nextview_gazebo import scene
 from nextview_gazebo.world import bridge
 from nextview_ros.launcher import Launcher, keep_local, node_parameters, rig_path

@@ -9,7 +9,7 @@ import xacro
 from ament_index_python import get_package_share_path, has_resource
 
 from nextview.errors import InputError
-from nextview.render import Solid, toy_figures, toy_strangers
+from nextview.sim.render import Solid, toy_figures, toy_strangers
 
 STARTS = {"gantry": "0 0 0 0 0 0", "base": f"0.6 0 0 0 0 {np.pi / 2}"}
 """Each robot's first pose (x, y, z, roll, pitch, yaw). The base stands on its orbit, with the toy on its left."""

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from nextview.geometry import Array
-from nextview.pictures.steps import percent
+from nextview.viz.steps import percent
 
 SIDE, ROW, MARGIN = 384, 22, 8
 """Pixels: the view's side, the height of each row below it, and the space round the rows."""

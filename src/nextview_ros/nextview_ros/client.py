@@ -19,8 +19,8 @@ from nextview_msgs.msg import Error
 from rclpy.action import ActionClient
 from rclpy.context import Context
 
-from nextview.belief import Estimate
-from nextview.wire import read_estimate
+from nextview.io.wire import read_estimate
+from nextview.tracking.belief import Estimate
 from nextview_ros.messages import fill
 from nextview_ros.presence import Presence
 from nextview_ros.process import Spinner

@@ -8,10 +8,10 @@ from nextview_msgs.msg import Belief, View, ViewAction
 from sensor_msgs.msg import Image
 from visualization_msgs.msg import MarkerArray
 
-from nextview import wire
-from nextview.files.decoding import decode_image
 from nextview.geometry import Move
-from nextview.pictures.steps import likeliest, percent
+from nextview.io import wire
+from nextview.io.decoding import decode_image
+from nextview.viz.steps import likeliest, percent
 from nextview_ros import topics
 from nextview_ros.annotation import annotate
 from nextview_ros.markers import belief_markers, next_view_marker

@@ -3,9 +3,9 @@
 from nextview_msgs.msg import Error, Observation, View
 from sensor_msgs.msg import Image
 
-from nextview.files.decoding import decode_image
-from nextview.framing import Crop
-from nextview.wire import tensor_fields
+from nextview.features.viewbased.framing import Crop
+from nextview.io.decoding import decode_image
+from nextview.io.wire import tensor_fields
 from nextview_ros import topics
 from nextview_ros.messages import fill, image_message, step_of
 from nextview_ros.models import ModelFile, ModelParameters

@@ -2,8 +2,8 @@
 
 from nextview_msgs.msg import Belief, Error, Observation
 
-from nextview import wire
-from nextview.fusion.fusion import Fusion
+from nextview.io import wire
+from nextview.tracking.viewbased.fusion import Fusion
 from nextview_ros import topics
 from nextview_ros.messages import fill, step_of
 from nextview_ros.models import ModelFile, ModelParameters

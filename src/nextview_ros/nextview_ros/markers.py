@@ -7,8 +7,9 @@ from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker
 
-from nextview.belief import GRID_AZIMUTHS, Belief
 from nextview.geometry import Array, Move, direction
+from nextview.geometry.sphere import GRID_AZIMUTHS
+from nextview.tracking.belief import Belief
 
 FRAME = "nextview_object"
 BLUE, GREY, ORANGE, GREEN, WHITE = (0.2, 0.5, 1.0), (0.6, 0.6, 0.6), (1.0, 0.55, 0.1), (0.2, 0.8, 0.3), (1.0, 1.0, 1.0)

@@ -8,9 +8,9 @@ from nextview_msgs.msg import Episode, Error
 
 import nextview
 from nextview.errors import InputError
-from nextview.files import revisions
-from nextview.model.model import Model
+from nextview.io import revisions
 from nextview.settings import setting
+from nextview.teaching.api import Model
 from nextview_ros.node import Fault, GraphNode
 from nextview_ros.parameters import Parameters
 from nextview_ros.process import every

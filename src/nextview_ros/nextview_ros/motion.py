@@ -9,12 +9,12 @@ from nextview_msgs.msg import Episode, Error, MotionResult, ViewAction
 
 from nextview.errors import InputError
 from nextview.geometry import Move
-from nextview.limits import Reach
+from nextview.geometry.limits import Reach
+from nextview.io.wire import read_settings
 from nextview.rigs.config import Rig, load_rig
 from nextview.rigs.driver import Command, RigError
 from nextview.rigs.pilot import TICK, Arrival, Pilot
 from nextview.settings import setting
-from nextview.wire import read_settings
 from nextview_ros import topics
 from nextview_ros.launcher import rig_path
 from nextview_ros.messages import fill

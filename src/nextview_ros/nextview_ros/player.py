@@ -14,9 +14,9 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 import nextview
-from nextview import wire
-from nextview.bags.hints import BagHints
 from nextview.errors import InputError
+from nextview.io import wire
+from nextview.io.bags.hints import BagHints
 from nextview.settings import Settings, setting
 from nextview_ros import topics
 from nextview_ros.messages import fill, image_message
@@ -25,7 +25,7 @@ from nextview_ros.process import every, run
 from nextview_ros.recorder import require_bag_libraries
 
 if TYPE_CHECKING:
-    from nextview.bags import episodes
+    from nextview.io.bags import episodes
 
 Script = Generator[None, Any, None]
 """Pauses after each view, and is sent that view's Belief."""
@@ -68,8 +68,8 @@ class PlayerNode(Node):
         self._script.close()
 
     def _play(self) -> Script:
-        from nextview.bags.episodes import read_episodes
-        from nextview.bags.reader import Bag
+        from nextview.io.bags.episodes import read_episodes
+        from nextview.io.bags.reader import Bag
 
         options = self._options
         hints = BagHints(options.topic or None, options.poses or None, Path(options.rig) if options.rig else None)
@@ -80,7 +80,7 @@ class PlayerNode(Node):
                 self.get_logger().warning(remark)
 
     def _play_episode(self, episode: "episodes.Episode") -> Script:
-        from nextview.bags.replay import judge, story
+        from nextview.evaluation.bag_replay import judge, story
 
         model, name = self._model, f"{episode.id}-replay-{uuid.uuid4().hex[:6]}"
         goal: dict[str, Any] = {"id": name, "model": model.digest, "model_path": self._options.model}

@@ -19,7 +19,7 @@ from nextview_ros.process import every, run
 from nextview_ros.simtime import SimTime
 
 if TYPE_CHECKING:
-    from nextview.bags.writer import Recording
+    from nextview.io.bags.writer import Recording
 
 RECORDED = (
     topics.EPISODE,
@@ -49,7 +49,7 @@ class RecordOption:
 
 def require_bag_libraries() -> None:
     """Refuse at the start, saying what to install. ROS does not ship them, and only recording and replay need them."""
-    import_module("nextview.bags.reader")
+    import_module("nextview.io.bags.reader")
 
 
 class RecorderNode(Node):
@@ -104,7 +104,7 @@ class RecorderNode(Node):
             self.get_logger().error(f"the recording in {self._path} ends here: {error.strerror}")
 
     def _open(self) -> "Recording":
-        from nextview.bags.writer import Recording, message_types
+        from nextview.io.bags.writer import Recording, message_types
 
         definitions = Path(get_package_share_directory("nextview_msgs")).glob("msg/*.msg")
         recording = Recording(self._path, self._types, message_types(definitions))

@@ -6,11 +6,11 @@ import sys
 import numpy as np
 
 import nextview
-from nextview import render
 from nextview.cli.options import add_settings, estimate_fields, picture_file, print_json, settings_from
-from nextview.pictures.episode import save_episode
-from nextview.pictures.steps import Frame, is_right, ruling, step_line
-from nextview.simulation import RenderedStage, Step, random_start, until_decided, walk
+from nextview.sim import render
+from nextview.sim.stages import RenderedStage, Step, random_start, until_decided, walk
+from nextview.viz.episode import save_episode
+from nextview.viz.steps import Frame, is_right, ruling, step_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

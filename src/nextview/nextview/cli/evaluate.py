@@ -5,18 +5,18 @@ import math
 from pathlib import Path
 
 import nextview
-from nextview.bags.hints import BagHints
 from nextview.choices import PLANNERS
 from nextview.cli.options import add_settings, add_source_options, degrees, print_json, settings_from, spare_inputs
 from nextview.evaluation import study
-from nextview.evaluation.episodes import Conditions
 from nextview.evaluation.report import FILES
 from nextview.evaluation.runner import Runner
-from nextview.files.outputs import check_free
-from nextview.files.sources import read_solids, read_source
-from nextview.limits import LimitRule
+from nextview.evaluation.trials import Conditions
+from nextview.geometry.limits import LimitRule
+from nextview.io.bags.hints import BagHints
+from nextview.io.outputs import check_free
+from nextview.io.sources import read_solids, read_source
 from nextview.settings import Settings
-from nextview.simulation import Odometry, RenderedStage
+from nextview.sim.stages import Odometry, RenderedStage
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

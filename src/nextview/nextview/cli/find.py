@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from nextview.belief import Outcome
 from nextview.cli.main import complain_of
 from nextview.cli.options import picture_file, picture_files, print_json
 from nextview.errors import InputError
-from nextview.files.images import read_image, write_drawing
-from nextview.io.calibration import read_calibration, rough_camera
-from nextview.model.model import load
+from nextview.io.images import read_image, write_drawing
+from nextview.io.intrinsics import read_calibration, rough_camera
 from nextview.scene import SceneRecognizer
+from nextview.teaching.api import load
+from nextview.tracking.belief import Outcome
 from nextview.tracking.decision import Detection
 
 
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
                 flush=True,
             )
         if args.picture:
-            from nextview.viz.scene import draw_detections
+            from nextview.viz.detections import draw_detections
 
             write_drawing(pictures[number], draw_detections(image, model, camera, likely))
     return status

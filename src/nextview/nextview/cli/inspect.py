@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from nextview.cli.options import picture_file, print_json, spare_inputs
-from nextview.inspection import ALIKE, NEAR, Coverage, Pair, coverage, distinct, pairs_of
-from nextview.model.model import Model, load
+from nextview.teaching.api import Model, load
+from nextview.viz.inspection import ALIKE, NEAR, Coverage, Pair, coverage, distinct, pairs_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
     rivals = {index: pairs_of(model, index) for index in coverages}
     alike = [pair for pair in distinct([pair for pairs in rivals.values() for pair in pairs]) if pair.telling < ALIKE]
     if args.picture:
-        from nextview.pictures.overview import save_overview
+        from nextview.viz.coverage import save_overview
 
         save_overview(
             args.picture, model, coverages, alike or distinct([pairs[0] for pairs in rivals.values() if pairs])

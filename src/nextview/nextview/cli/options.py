@@ -9,12 +9,12 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from nextview.bags.hints import BagHints
-from nextview.belief import Estimate
 from nextview.errors import InputError
-from nextview.files.outputs import check_free
+from nextview.geometry.units import azimuths_look_like_radians, elevations_look_like_radians
+from nextview.io.bags.hints import BagHints
+from nextview.io.outputs import check_free
 from nextview.settings import Settings
-from nextview.units import azimuths_look_like_radians, elevations_look_like_radians
+from nextview.tracking.belief import Estimate
 
 
 def add_settings(parser: argparse.ArgumentParser, leave_out: Collection[str] = ()) -> None:

@@ -14,10 +14,10 @@ from nextview.cli.options import (
     settings_from,
 )
 from nextview.errors import InputError
-from nextview.files.images import read_image, read_mask, write_drawing
-from nextview.model.model import load
-from nextview.pictures.steps import verdict
+from nextview.io.images import read_image, read_mask, write_drawing
 from nextview.recognizer import Recognizer
+from nextview.teaching.api import load
+from nextview.viz.steps import verdict
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import nextview
-from nextview.bags import replay
-from nextview.bags.episodes import Episode, read_episodes
-from nextview.bags.hints import BagHints
-from nextview.bags.reader import Bag
-from nextview.belief import Outcome
 from nextview.cli.options import add_settings, estimate_fields, print_json, settings_from
-from nextview.pictures.steps import Frame
+from nextview.evaluation import bag_replay
+from nextview.io.bags.episodes import Episode, read_episodes
+from nextview.io.bags.hints import BagHints
+from nextview.io.bags.reader import Bag
+from nextview.tracking.belief import Outcome
+from nextview.viz.steps import Frame
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,11 +28,11 @@ def run(args: argparse.Namespace) -> int:
     hints, changes, model = BagHints.from_arguments(args), settings_from(args), nextview.load(args.model)
     with Bag(args.bag) as bag:
         for episode in read_episodes(bag, model, hints, changes):
-            frames = replay.judge(model, episode, replay.fuse(model, episode))
+            frames = bag_replay.judge(model, episode, bag_replay.fuse(model, episode))
             if args.json:
                 print_json(_report(model.names, episode, frames))
             else:
-                print(*replay.story(model, episode, frames), sep="\n", flush=True)
+                print(*bag_replay.story(model, episode, frames), sep="\n", flush=True)
         for remark in bag.remarks:
             logging.getLogger("nextview").warning(remark)
     return 0
@@ -54,7 +54,7 @@ def _report(names: Sequence[str], episode: Episode, frames: Sequence[Frame]) -> 
         **estimate_fields(episode.result),
         "error": episode.error,
         "seconds": episode.seconds,
-        "difference": replay.difference(episode, frames),
+        "difference": bag_replay.difference(episode, frames),
     }
     about = {"episode": episode.id, "truth": episode.truth or None, "decided_at": next(decisions, None)}
     return about | estimate_fields(frames[-1].estimate) | {"recorded": recorded, "steps": steps}

@@ -1,12 +1,12 @@
-"""`nextview reproduce`: each experiment is the module of that name in `nextview.reproduce`."""
+"""`nextview reproduce`: each experiment is the module `reproduce_NAME` in this package."""
 
 import argparse
 
-from nextview.reproduce import attention, limits
+from nextview.cli import reproduce_attention, reproduce_limits
 
 EXPERIMENTS = {
-    "limits": (limits, "Derichs and Niemann: five ways to handle a move past a limit, on four toy figures"),
-    "attention": (attention, "Paletta, Fritz and Seifert: learned against random saccades"),
+    "limits": (reproduce_limits, "Derichs and Niemann: five ways to handle a move past a limit, on four toy figures"),
+    "attention": (reproduce_attention, "Paletta, Fritz and Seifert: learned against random saccades"),
 }
 
 

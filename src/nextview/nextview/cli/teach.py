@@ -4,15 +4,15 @@ import argparse
 import sys
 from pathlib import Path
 
-from nextview.bags.hints import BagHints
 from nextview.choices import DEFAULT_FEATURES, FEATURES, feature_names
 from nextview.cli.options import add_source_options, output_file, print_json, spare_inputs
 from nextview.errors import InputError
-from nextview.files.images import read_image
-from nextview.knowledge import storage
-from nextview.knowledge.gallery import Gallery, TaughtView
+from nextview.io.bags.hints import BagHints
+from nextview.io.images import read_image
+from nextview.model import storage
 from nextview.model.collection import Objects
-from nextview.model.model import Model
+from nextview.model.gallery import Gallery, TaughtView
+from nextview.teaching.api import Model
 from nextview.teaching.changes import Change
 from nextview.teaching.intake import take_views
 from nextview.teaching.meshes import take_keyframes

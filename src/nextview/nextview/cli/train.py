@@ -5,10 +5,10 @@ from dataclasses import fields
 from pathlib import Path
 
 from nextview.cli.options import add_settings, print_json, settings_from
-from nextview.model.model import Model, load, update
-from nextview.planners.director import Director
-from nextview.planners.learned_training import EPISODES_AN_OBJECT, MOST_EPISODES, policy_key, train
+from nextview.papers.learned.training import EPISODES_AN_OBJECT, MOST_EPISODES, policy_key, train
+from nextview.planning.viewbased.director import Director
 from nextview.settings import Settings
+from nextview.teaching.api import Model, load, update
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

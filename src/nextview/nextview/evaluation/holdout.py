@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 
 from nextview.errors import InputError
-from nextview.framing import bounds, checked_mask
+from nextview.features.inputs import bounds, checked_mask
 from nextview.geometry import Array, view_gap
-from nextview.knowledge.gallery import Gallery
-from nextview.knowledge.panes import Panes
-from nextview.knowledge.roster import MOST_VIEWS, spelling
-from nextview.units import check_viewpoint
-from nextview.views import View
+from nextview.geometry.units import check_viewpoint
+from nextview.model.gallery import Gallery
+from nextview.model.roster import MOST_VIEWS, spelling
+from nextview.model.viewbased.panes import Panes
+from nextview.model.views import View
 
 PRINT_SIDE = 32
 SAME_PLACE = np.radians(1)

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from nextview.errors import InputError
-from nextview.evaluation.episodes import Record
+from nextview.evaluation.trials import Record
 
 OPENING = re.compile(rb'([\0\n](\[("[0-9a-f]*)?)?)*')
 """The first bytes of a journal, in lines that a power loss may have cut short."""

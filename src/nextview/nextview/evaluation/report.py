@@ -10,9 +10,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nextview.evaluation.charts import charts
-from nextview.evaluation.episodes import Record
-from nextview.files.outputs import check_free, writing_result
-from nextview.files.viewtable import as_text
+from nextview.evaluation.trials import Record
+from nextview.io.outputs import check_free, writing_result
+from nextview.io.viewtable import as_text
 
 MOST_FILMS = 2000
 """The page shows this many failed episodes, wrong names first, which keeps it under about 50 MB."""

@@ -7,11 +7,11 @@ from joblib import hash as digest
 from tqdm import tqdm
 
 from nextview.errors import InputError
-from nextview.evaluation.episodes import Arena, Record, Trial
 from nextview.evaluation.journal import Journal, run_key
+from nextview.evaluation.trials import Arena, Record, Trial
 from nextview.evaluation.workers import Batch, spread
-from nextview.planners.director import Director
-from nextview.planners.learned import policy_for
+from nextview.papers.learned.policy import policy_for
+from nextview.planning.viewbased.director import Director
 
 BATCH, MOST_EPISODES, MOST_JOBS = 8, 100_000, 1024
 JOURNAL = "journal.jsonl"

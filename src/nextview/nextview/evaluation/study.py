@@ -10,15 +10,15 @@ from tqdm import tqdm
 
 from nextview.choices import feature_names
 from nextview.errors import InputError
-from nextview.evaluation.episodes import Arena, Conditions, Trial
 from nextview.evaluation.holdout import hold_out
 from nextview.evaluation.report import Report
 from nextview.evaluation.runner import Runner, check_episodes
 from nextview.evaluation.summary import summarize
-from nextview.model.model import Model
+from nextview.evaluation.trials import Arena, Conditions, Trial
+from nextview.model.views import View
 from nextview.settings import Settings
-from nextview.simulation import RenderedStage, Stage, ViewBank
-from nextview.views import View
+from nextview.sim.stages import RenderedStage, Stage, ViewBank
+from nextview.teaching.api import Model
 
 PLANNERS = ("information", "random", "sweep")
 LEAST_EPISODES = 200

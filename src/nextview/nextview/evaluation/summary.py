@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from nextview.belief import Outcome
-from nextview.evaluation.episodes import Look, Record
 from nextview.evaluation.statistics import Interval, mean, median, percent
+from nextview.evaluation.trials import Look, Record
+from nextview.tracking.belief import Outcome
 
 RELIABILITY_EDGES = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 """The lower edge of each bin of stated probability."""

@@ -15,8 +15,8 @@ from joblib.parallel import LokyBackend
 from threadpoolctl import threadpool_limits
 
 from nextview.errors import InputError
-from nextview.evaluation.episodes import Arena, Record, Trial
 from nextview.evaluation.journal import code_digest
+from nextview.evaluation.trials import Arena, Record, Trial
 from nextview.extras import importing
 from nextview.geometry import Array
 

@@ -1,1 +1,1 @@
-"""Kinds of feature, one a file. `nextview.choices` names them."""
+"""From an image to descriptors, and nothing else."""

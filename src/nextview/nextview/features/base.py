@@ -1,13 +1,35 @@
 """What a kind of feature must do."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
-from nextview.framing import Crop
+from nextview.features.viewbased.framing import Crop
 from nextview.geometry import Array
-from nextview.knowledge.gallery import Gallery
 
 Arrays = dict[str, Array]
+
+
+class TaughtViews(Protocol):
+    """What a feature may read of a model's views, which are numbered from 0.
+
+    `objects` (indices into `names`), `azimuths` and `elevations` (radians) hold one value for each view.
+    """
+
+    names: tuple[str, ...]
+    objects: Array
+    azimuths: Array
+    elevations: Array
+
+    def __len__(self) -> int: ...
+
+    def views_of(self, index: int) -> Array:
+        """The numbers of one object's views."""
+
+    def image(self, view: int) -> Array:
+        """The view as a square BGR picture, framed as a live crop is."""
+
+    def mask(self, view: int) -> Array:
+        """The object's pixels in `image`, from 0 to 255."""
 
 
 class Feature(ABC):
@@ -24,7 +46,7 @@ class Feature(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, gallery: Gallery) -> Self:
+    def fit(cls, gallery: TaughtViews) -> Self:
         """Learn from the taught views."""
 
     @abstractmethod
@@ -46,7 +68,7 @@ class Feature(ABC):
         """A cheap, rough likeness to each of many views, which picks the few that `score` gets. None scores all."""
         return None
 
-    def recall(self, gallery: Gallery, view: int) -> Arrays:
+    def recall(self, gallery: TaughtViews, view: int) -> Arrays:
         """The descriptors of a taught view, for comparing it with other taught views."""
         return self.describe(Crop(gallery.image(view)))
 

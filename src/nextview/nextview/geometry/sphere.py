@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 TURN = 2 * np.pi
+GRID_AZIMUTHS = np.arange(72) * TURN / 72
+"""The centres of the pose grid's columns."""
 
 
 class Move(NamedTuple):

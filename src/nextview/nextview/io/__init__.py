@@ -1,1 +1,1 @@
-"""Files that users bring."""
+"""Reading what users bring (tables, pictures, meshes, bags and messages), and writing files whole."""

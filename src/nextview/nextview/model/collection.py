@@ -1,6 +1,6 @@
 """A model's 3-D objects: the keyframes that were taught, with what is derived from them once that is at hand."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from nextview.model.objects import Appearance
@@ -21,13 +21,6 @@ class Objects:
         kept = {name: own for name, own in self.keyframes.items() if name not in added and name not in removed}
         known = self.geometry.appearances if self.geometry else self.known
         return Objects(dict(sorted((kept | added).items())), None, {name: known[name] for name in kept.keys() & known})
-
-    def derived(self, progress: bool = False, check: Callable[[], object] = lambda: None) -> "Objects":
-        if self.geometry or not self.keyframes:
-            return self
-        from nextview.teaching.meshes import derive_geometry
-
-        return Objects(self.keyframes, derive_geometry(self.keyframes, self.known, progress, check))
 
     def holds_all_of(self, other: "Objects") -> bool:
         def pictures(objects: Objects) -> set[tuple[str, bytes, bytes, bytes]]:

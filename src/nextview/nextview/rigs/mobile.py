@@ -11,7 +11,7 @@ from nextview.rigs.arrival import Progress
 from nextview.rigs.config import Interval, Rig
 from nextview.rigs.driver import STALE, Command, RigError
 from nextview.rigs.jointed import JointedDriver
-from nextview.rigs.orbit import Orbit
+from nextview.rigs.kinematics import Orbit
 from nextview.rigs.poses import Pose2D, Viewpoint, nearest_turn
 from nextview.rigs.scans import Scan
 from nextview.rigs.servo import REACTION

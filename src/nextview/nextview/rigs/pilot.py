@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextview.geometry import TURN, Move
-from nextview.limits import Landing, Reach
+from nextview.geometry.limits import Landing, Reach
 from nextview.rigs.config import Interval, Rig
 from nextview.rigs.driver import Command, Driver, RigError
 from nextview.rigs.external import ExternalDriver

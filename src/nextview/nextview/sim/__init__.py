@@ -1,1 +1,1 @@
-"""Simulated scenes, for tests, demos and fitting."""
+"""The renderer, and simulated scenes and episodes, for tests, demos, training and fitting."""

@@ -9,8 +9,8 @@ import numpy as np
 from nextview.geometry import TURN, Array, direction
 from nextview.geometry.camera import Camera, pinhole
 from nextview.geometry.rigid import inverse, look_at, rigid, rotation, towards, transform, unit
-from nextview.render.raster import Raster
-from nextview.render.solid import Solid
+from nextview.sim.render.raster import Raster
+from nextview.sim.render.solid import Solid
 
 SIZE = (640, 480)
 CAMERA = Camera(pinhole(580, (319.5, 239.5)))

@@ -1,1 +1,1 @@
-"""From labelled pictures to a model's knowledge. Nothing here runs during an episode."""
+"""From pictures and meshes to a model. `api` is the way in. Nothing here runs during an episode."""

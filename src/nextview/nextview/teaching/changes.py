@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nextview.choices import DEFAULT_FEATURES
-from nextview.knowledge import storage
-from nextview.knowledge.gallery import Gallery, TaughtView
-from nextview.knowledge.roster import Roster
+from nextview.model import storage
 from nextview.model.collection import Objects
-from nextview.model.model import Model, update
+from nextview.model.gallery import Gallery, TaughtView
 from nextview.model.packing import Keyframes
+from nextview.model.roster import Roster
+from nextview.teaching.api import Model, update
 
 
 @dataclass(frozen=True)

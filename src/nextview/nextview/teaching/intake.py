@@ -7,17 +7,17 @@ from typing import Any
 
 from tqdm import tqdm
 
-from nextview.bags.hints import BagHints
 from nextview.errors import InputError, Problems
-from nextview.files.sources import are_paths, open_sources
-from nextview.files.viewtable import Row, ViewTable
-from nextview.framing import checked_image
+from nextview.features.inputs import checked_image
 from nextview.geometry import Array
-from nextview.knowledge.gallery import TaughtView
-from nextview.knowledge.roster import Roster
+from nextview.geometry.units import azimuths_look_like_radians, check_viewpoint
+from nextview.io.bags.hints import BagHints
+from nextview.io.sources import are_paths, open_sources
+from nextview.io.viewtable import Row, ViewTable
+from nextview.model.gallery import TaughtView
+from nextview.model.roster import Roster
+from nextview.model.views import Source, View
 from nextview.teaching.segment import find_object
-from nextview.units import azimuths_look_like_radians, check_viewpoint
-from nextview.views import Source, View
 
 
 def take_views(

@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from tqdm import tqdm
 
-from nextview.bags.hints import BagHints
-from nextview.files.sources import are_paths, meshes_in
+from nextview.io.bags.hints import BagHints
+from nextview.io.sources import are_paths, meshes_in
 from nextview.model.objects import Appearance
 from nextview.model.packing import Geometry, Keyframes
+from nextview.model.views import Source
 from nextview.teaching.appearance import derive_appearance
 from nextview.teaching.register import align
-from nextview.views import Source
 
 SIZES = (0.005, 2.5)
 """The least and greatest extent of an object, in metres. A mesh outside them is taken to be in other units."""
@@ -23,8 +23,8 @@ def take_keyframes(source: Source, progress: bool = False, hints: BagHints | Non
     taken: Keyframes = {}
     meshes = meshes_in(source, hints) if are_paths(source) else {}  # type: ignore[arg-type]
     for path, name in tqdm(meshes.items(), "rendering", disable=not progress, leave=False):
-        from nextview.render.keyframes import keyframes_of
-        from nextview.render.meshes import load_mesh
+        from nextview.io.mesh_files import load_mesh
+        from nextview.sim.render.keyframes import keyframes_of
 
         solid = load_mesh(path)
         if SIZES[0] <= (size := np.ptp(solid.vertices, axis=0).max()) <= SIZES[1]:

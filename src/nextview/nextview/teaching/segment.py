@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from nextview.errors import InputError
-from nextview.framing import checked_image
+from nextview.features.inputs import checked_image
 from nextview.geometry import Array
 
 SIDE = 128

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextview.belief import Outcome
 from nextview.geometry import Array
 from nextview.geometry.camera import Camera
 from nextview.geometry.rigid import inverse, rigid, transform
 from nextview.model.library import Library
 from nextview.model.projection import NEAR
 from nextview.model.symmetry import Symmetry
+from nextview.tracking.belief import Outcome
 from nextview.tracking.tracks import Track
 
 WORTH_A_THOUGHT, SURELY_THERE = 0.05, 0.99

@@ -1,1 +1,1 @@
-"""Pictures of what was found."""
+"""Pictures and lines of text that explain an episode, a scene or a model."""

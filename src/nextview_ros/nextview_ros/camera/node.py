@@ -13,10 +13,10 @@ from rclpy.validate_topic_name import validate_topic_name
 from std_msgs.msg import Header
 
 from nextview.errors import InputError
-from nextview.framing import Framing
+from nextview.features.viewbased.framing import Framing
 from nextview.geometry import Array
 from nextview.settings import setting
-from nextview.simulation import RenderedStage, Stage, ViewBank
+from nextview.sim.stages import RenderedStage, Stage, ViewBank
 from nextview_ros import topics
 from nextview_ros.camera.freshness import Freshness
 from nextview_ros.camera.sources import Frame, Source, TopicSource, VideoSource
@@ -156,7 +156,7 @@ class CameraNode(Follower):
 
 
 def _open_scene(scene: str) -> Stage:
-    from nextview.files.viewtable import read_views
+    from nextview.io.viewtable import read_views
 
     return RenderedStage() if scene == "toys" else ViewBank(read_views(scene))
 

@@ -13,8 +13,8 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from nextview.errors import InputError
-from nextview.files.decoding import decode
 from nextview.geometry import Array
+from nextview.io.decoding import decode
 from nextview_ros.process import every
 from nextview_ros.transport import bottleneck
 

@@ -10,7 +10,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from nextview.rigs.config import Rig
 from nextview.rigs.joints import Controller
-from nextview.rigs.twins import JointsTwin
+from nextview.rigs.mock_hardware import JointsTwin
 from nextview_ros.messages import seconds
 from nextview_ros.rigs.joints import COMMAND_TYPES
 

@@ -9,11 +9,11 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
 from nextview.errors import InputError
-from nextview.files.viewtable import read_views
-from nextview.render import toy_figures, toy_strangers
+from nextview.io.viewtable import read_views
+from nextview.rigs.mock_hardware import CameraTwin, Twin
 from nextview.rigs.pilot import TICK
-from nextview.rigs.twins import CameraTwin, Twin
-from nextview.simulation import RenderedStage, Stage, ViewBank
+from nextview.sim.render import toy_figures, toy_strangers
+from nextview.sim.stages import RenderedStage, Stage, ViewBank
 from nextview_ros.loopback.controllers import MockController
 from nextview_ros.loopback.options import Scene, Setup
 from nextview_ros.loopback.ports import BasePort, JointsPort

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from nextview.errors import InputError
 from nextview.geometry import TURN
-from nextview.rigs.twins import LAG
+from nextview.rigs.mock_hardware import LAG
 from nextview.settings import setting
 
 SILENCES = ("image", "joints", "odometry", "scan", "mover")

@@ -14,7 +14,7 @@ from std_msgs.msg import Header
 
 from nextview.geometry import TURN
 from nextview.rigs.config import Base, Rig
-from nextview.rigs.twins import SCAN_RANGE, SCAN_RAYS, BaseTwin, JointsTwin
+from nextview.rigs.mock_hardware import SCAN_RANGE, SCAN_RAYS, BaseTwin, JointsTwin
 from nextview_ros.loopback.options import Scene
 from nextview_ros.messages import seconds
 

@@ -8,13 +8,13 @@ from typing import Any
 from nextview_msgs.action import Recognize
 from nextview_msgs.msg import Error, Estimate
 
-from nextview import wire
-from nextview.belief import Outcome
 from nextview.errors import InputError
 from nextview.geometry import Move
-from nextview.model.model import Model
-from nextview.planners.director import Director
+from nextview.io import wire
+from nextview.planning.viewbased.director import Director
 from nextview.settings import Settings
+from nextview.teaching.api import Model
+from nextview.tracking.belief import Outcome
 from nextview_ros.messages import fill
 from nextview_ros.node import Fault
 from nextview_ros.planner.run import Run

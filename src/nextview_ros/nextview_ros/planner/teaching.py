@@ -8,15 +8,15 @@ from typing import Any
 from nextview_msgs.action import Teach
 from nextview_msgs.msg import Error, MotionResult, View
 
-from nextview import wire
 from nextview.errors import InputError
-from nextview.files.album import Album
-from nextview.files.decoding import decode_image
-from nextview.files.orbiting import STEP, Spacing
-from nextview.files.viewtable import ViewTable
 from nextview.geometry import Array, Move
-from nextview.knowledge.roster import Roster, tidy_name
-from nextview.limits import beyond
+from nextview.geometry.limits import beyond
+from nextview.io import wire
+from nextview.io.album import Album
+from nextview.io.decoding import decode_image
+from nextview.io.orbiting import STEP, Spacing
+from nextview.io.viewtable import ViewTable
+from nextview.model.roster import Roster, tidy_name
 from nextview.teaching.changes import Change
 from nextview.teaching.intake import take_views
 from nextview.teaching.segment import find_object

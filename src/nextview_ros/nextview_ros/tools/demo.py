@@ -11,10 +11,10 @@ import numpy as np
 from nextview_msgs.action import Recognize
 
 import nextview
-from nextview import render
 from nextview.cli.options import picture_file
-from nextview.pictures.steps import is_right, ruling
-from nextview.wire import read_estimate
+from nextview.io.wire import read_estimate
+from nextview.sim import render
+from nextview.viz.steps import is_right, ruling
 from nextview_ros import sandbox
 from nextview_ros.client import Client
 from nextview_ros.launcher import Launcher, keep_local, node_parameters, rig_path

@@ -15,7 +15,7 @@ from rclpy.qos import ReliabilityPolicy
 import nextview
 from nextview.errors import InputError
 from nextview.geometry import Move
-from nextview.limits import Reach
+from nextview.geometry.limits import Reach
 from nextview.rigs.config import load_rig
 from nextview.rigs.driver import RigError
 from nextview.rigs.pilot import Pilot, show

@@ -7,12 +7,12 @@ from typing import Any
 
 from nextview_msgs.action import Recognize
 
-from nextview.belief import Outcome
 from nextview.cli.options import add_region, estimate_fields, picture_file, print_json
-from nextview.files.decoding import decode_image
 from nextview.geometry import Move
-from nextview.pictures.steps import Frame, step_line, verdict
-from nextview.wire import read_belief, read_estimate
+from nextview.io.decoding import decode_image
+from nextview.io.wire import read_belief, read_estimate
+from nextview.tracking.belief import Outcome
+from nextview.viz.steps import Frame, step_line, verdict
 from nextview_ros import topics
 from nextview_ros.client import Client
 from nextview_ros.tools.command import execute, parser_for
@@ -40,7 +40,7 @@ class Story:
             self._changed.wait_for(lambda: self._tell() >= result.estimate.views, timeout=5)
 
     def save(self, path: str, truth: str | None = None) -> None:
-        from nextview.pictures.episode import save_episode
+        from nextview.viz.episode import save_episode
 
         save_episode(path, self.frames, self.names, truth)
 

@@ -1,5 +1,0 @@
-"""Dense maps of edges and colour, matched under each taught view's mask. They need no pretrained weights."""
-
-from nextview.features.dense.feature import Dense
-
-__all__ = ["Dense"]

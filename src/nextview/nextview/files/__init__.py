@@ -1,1 +1,0 @@
-"""Reading what users bring (tables, pictures, meshes and image messages), and writing files whole."""

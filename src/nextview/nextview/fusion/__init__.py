@@ -1,1 +1,0 @@
-"""From each view's descriptors to a belief."""

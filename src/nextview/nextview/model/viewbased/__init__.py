@@ -1,0 +1,1 @@
+"""What the view-based engine derives from the taught views."""

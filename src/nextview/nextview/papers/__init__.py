@@ -1,0 +1,1 @@
+"""The methods of the two papers: PCA and the learned planner; i-SIFT and saccades."""

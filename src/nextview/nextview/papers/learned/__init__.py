@@ -1,0 +1,1 @@
+"""The learned view planner of Derichs and Niemann."""

@@ -1,1 +1,0 @@
-"""Pictures and lines of text that explain an episode or a model."""

@@ -1,1 +1,0 @@
-"""View planners, one a file. `nextview.choices` names them."""

@@ -1,8 +1,0 @@
-"""The built-in renderer and its toy figures."""
-
-from nextview.render.orbit import orbit, viewpoints
-from nextview.render.raster import render
-from nextview.render.solid import Solid
-from nextview.render.toys import TOY_BAND, toy_figures, toy_strangers, toy_views
-
-__all__ = ["TOY_BAND", "Solid", "orbit", "render", "toy_figures", "toy_strangers", "toy_views", "viewpoints"]

@@ -1,1 +1,0 @@
-"""The papers' experiments, one a file. `nextview reproduce` runs them."""
