@@ -36,3 +36,10 @@ def test_the_modules_and_functions_that_it_names_exist():
     assert names
     for name in names:
         assert resolve_name(f"nextview.{name}")
+
+
+def test_what_its_examples_import_exists():
+    text = "".join(page.read_text() for page in PAGES.values())
+    imports = re.findall(r"^from nextview(?:\.[\w.]+)? import .*", text, re.MULTILINE)
+    assert imports
+    exec("\n".join(imports), {})

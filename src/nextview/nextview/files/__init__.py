@@ -1,0 +1,1 @@
+"""A public name from the manual. The code is in `nextview.io`."""
