@@ -2,7 +2,7 @@
 
 The engine runs with the weights that it has, and the poses that it meets are labelled by the truth. So after a change
 to its terms, run this two or three times. It also fits two more sets, each without half of the photographed objects,
-with which table.py scores that half.
+with which table.py scores that half. The weights of DINOv2's terms are fitted last, with the others held.
 """
 
 import argparse
@@ -26,12 +26,13 @@ from nextview.threads import one_thread
 from nextview.tracking.evidence import WEIGHTS, Sightings, weigh
 from nextview.tracking.tracker import Tracker
 
-SETS = ("lmo", "hope", "others")
+SETS = ("lmo", "hope", "others", "lmo-dinov2", "hope-dinov2", "others-dinov2")
+OF_TOKENS = np.array(["token" in term for term in TERMS])
 RIGHT, WRONG = {PROPOSED: 0.12, ROUGH: 0.08, FINAL: 0.08}, 0.16
 """Mean errors in the picture, in diameters, below which a pose is right at each stage, and above which it is wrong."""
 KEPT = {PROPOSED: 0.02, ROUGH: 0.15, FINAL: 1.0}
 """The share of the wrong poses that is kept."""
-START = np.array([-4, 1, -4, -1.7, 1.5, 1.5, 1, 1, 1, 5])
+START = np.array([-3, 1, -4, -1.7, 1, 2, 0, 0.5, 1, 7])
 
 
 def errors(library, shot, objects, poses, symmetric):
@@ -61,10 +62,11 @@ def errors(library, shot, objects, poses, symmetric):
 def collect(name, work, seed):
     """For each stage, rows of (terms, right, object); and for tracks, rows of (terms, sightings, right, object)."""
     library, rng, rows = fit_scenes.model_for(name, work).library, np.random.default_rng(seed), defaultdict(list)
+    name, _, with_tokens = name.partition("-")
     symmetric = fit_scenes.symmetric(name)
     for shots in fit_scenes.episodes(name, library, rng):
         tracker, by_frame = Tracker(library), {}
-        for shot in shots:
+        for shot in shots[: 1 if with_tokens else None]:
             frame, heard = Frame(shot.image, shot.camera, shot.pose, shot.depth), []
             by_frame[frame] = shot
             grounds = tracker.update(
@@ -86,36 +88,38 @@ def collect(name, work, seed):
                 if len(terms) == 1 and (gap > WRONG or (right and gap < RIGHT[FINAL])):
                     rows["covered"].append((terms[0], gap < WRONG, objects[0]))
                 if library.names[objects[0]] not in shot.unsure:
-                    *columns, oddities = (getattr(choice.sightings, part.name) for part in fields(Sightings))
-                    sightings = [*(part[:, choice.index] for part in columns), oddities[choice.index]]
+                    *columns, placing = (getattr(choice.sightings, part.name) for part in fields(Sightings))
+                    sightings = [*(part[:, choice.index] for part in columns), placing[choice.index]]
                     rows["tracks"].append((terms, sightings, right, objects[0]))
     return rows
 
 
-def fit_score(rows):
-    """Logistic regression with a light ridge, by Newton's method."""
+def fit_score(rows, free, held):
+    """The `held` weights, with those that are `free` from logistic regression with a light ridge."""
     terms, right, _ = map(np.array, zip(*rows, strict=True))
-    terms, ridge = terms.astype(float), 0.1
+    offsets, terms, ridge = terms @ held, terms[:, free].astype(float), 0.3
 
     def loss(weights):
-        scores = terms @ weights
+        scores = offsets + terms @ weights
         value = -log_expit(np.where(right, scores, -scores)).sum() + ridge * weights @ weights / 2
         return value, terms.T @ (expit(scores) - right) + ridge * weights
 
     def hessian(weights):
-        chances = expit(terms @ weights)
+        chances = expit(offsets + terms @ weights)
         return (terms.T * chances * (1 - chances)) @ terms + ridge * np.eye(len(weights))
 
-    return minimize(loss, np.zeros(terms.shape[1]), jac=True, hess=hessian, method="trust-exact").x
+    fitted = held.copy()
+    fitted[free] = minimize(loss, np.zeros(terms.shape[1]), jac=True, hess=hessian, method="trust-exact").x
+    return fitted
 
 
 def track_batches(rows, fine):
     """The tracks as (sightings, right), one batch for each number of frames."""
     for count in sorted({len(row[0]) for row in rows}):
         terms, sightings, right, _ = zip(*(row for row in rows if len(row[0]) == count), strict=True)
-        *by_frame, oddities = map(np.array, zip(*sightings, strict=True))
+        *by_frame, placing = map(np.array, zip(*sightings, strict=True))
         yield (
-            replace(Sightings(*(part.T for part in by_frame), oddities), scores=(np.array(terms) @ fine).T),
+            replace(Sightings(*(part.T for part in by_frame), placing), scores=(np.array(terms) @ fine).T),
             np.array(right),
         )
 
@@ -130,24 +134,26 @@ def fit_tracks(batches):
         logs = ((log_probabilities(sightings, weights), right) for sightings, right in batches)
         return (
             -sum(np.where(right, log, np.log(-np.expm1(log))).sum() for log, right in logs)
-            + ((weights - START) ** 2).sum() / 2
+            + ((weights - START) ** 2).sum() / 4
         )
 
-    bounds = [
-        (0, None) if name in ("tilted", "lifted", "displaced", "by_count", "by_light") else (None, None)
-        for name in WEIGHTS
-    ]
+    bounds = [(0 if name in ("supported", "displaced", "tail", "by_count") else None, None) for name in WEIGHTS]
     return minimize(loss, START, bounds=bounds).x
 
 
 def fit(collected, left_out=None):
-    def rows(*kinds):
-        every = ((name, row) for name, sets in collected for kind in kinds for row in sets[kind])
-        return [row for name, row in every if name == "others" or row[-1] % 2 != left_out]
+    def rows(sets, *kinds):
+        every = ((name, row) for name in sets for kind in kinds for row in collected[name][kind])
+        return [row for name, row in every if name.startswith("others") or row[-1] % 2 != left_out]
 
-    fine = fit_score(rows("fine", "covered"))
-    parts = [(stage.name, TERMS, fit_score(rows(stage.name))) for stage in (PROPOSED, ROUGH)]
-    parts += [("fine", TERMS, fine), ("tracks", WEIGHTS, fit_tracks(list(track_batches(rows("tracks"), fine))))]
+    def fitted(*kinds):
+        plain = fit_score(rows(SETS[:3], *kinds), ~OF_TOKENS, np.zeros(len(TERMS)))
+        return fit_score(rows(SETS[3:], *kinds), OF_TOKENS, plain)
+
+    fine = fitted("fine", "covered")
+    parts = [(stage.name, TERMS, fitted(stage.name)) for stage in (PROPOSED, ROUGH)]
+    tracks = fit_tracks(list(track_batches(rows(SETS, "tracks"), fine)))
+    parts += [("fine", TERMS, fine), ("tracks", WEIGHTS, tracks)]
     return {stage: dict(zip(names, values.round(3).tolist(), strict=True)) for stage, names, values in parts}
 
 
@@ -160,7 +166,7 @@ def main():
     args.work.mkdir(exist_ok=True)
     for name in args.collect:
         (args.work / f"{name}.poses").write_bytes(pickle.dumps(collect(name, args.work, args.seed)))
-    collected = [(name, pickle.loads((args.work / f"{name}.poses").read_bytes())) for name in SETS]
+    collected = {name: pickle.loads((args.work / f"{name}.poses").read_bytes()) for name in SETS}
     paths = {None: ROOT / "src/nextview/nextview/perception/weights.json"}
     paths |= {half: ROOT / f"benchmarks/results/weights-without-half-{half}.json" for half in (0, 1)}
     for half, path in paths.items():

@@ -2,13 +2,14 @@
 
 import csv
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from figures import SHARED
 
 import nextview
+from nextview.choices import DEFAULT_FEATURES
 from nextview.geometry.rigid import rigid, rotation
 from nextview.io.mesh_files import load_mesh
 from nextview.sim.table import CAMERA, Table, cameras_round, scattered
@@ -37,8 +38,11 @@ def _meshes():
 
 
 def model_for(name, work):
+    """`name` is a set's, followed by "-dinov2" for those features."""
     if not (path := work / f"{name}.nextview").exists():
-        nextview.teach(_meshes()[0] if name == "others" else DATA / "real" / name / "meshes").save(path)
+        name, _, features = name.partition("-")
+        meshes = _meshes()[0] if name == "others" else DATA / "real" / name / "meshes"
+        nextview.teach(meshes, features or DEFAULT_FEATURES).save(path)
     return nextview.load(path)
 
 
@@ -108,3 +112,5 @@ def _rendered(library, rng):
             truths = [(name, np.linalg.inv(pose) @ own) for name, own in zip(names[:4], poses, strict=False)]
             shots.append(Shot(image, CAMERA, reported, depth if number % 3 == 0 else None, truths))
         yield shots
+        if number % 2:
+            yield [replace(shots[-1], pose=None, depth=None)]

@@ -19,6 +19,7 @@ import numpy as np
 from figures import ROOT, SHARED, publish
 
 import nextview
+from nextview.choices import DEFAULT_FEATURES
 from nextview.perception import score
 
 sys.path.insert(0, str(SHARED / "yardstick" / "table"))
@@ -40,15 +41,17 @@ RUNS = {
     **{f"{scene}-depth": (scene, "field", {"depth": True}) for scene in ("meshes", "twins")},
     "twins-random": ("twins", "field", {"planner": "random"}),
 }
+RUNS |= {f"{run}-dinov2": (*RUNS[run][:2], {"features": "dinov2"}) for run in ("lmo", "lmo-single", "hope-single")}
 
 
-def taught(scene, path):
-    """The scene's model, which is kept at `path`."""
+def taught(scene, path, features=None):
+    """The scene's model, which is kept at `path`, with its features' name added."""
+    path = path.with_stem(f"{path.stem}-{features}") if features else path
     if not path.exists():
         with tempfile.TemporaryDirectory() as folder:
             scene.write_lessons(Path(folder) / "lessons")
             start = time.perf_counter()
-            nextview.teach(Path(folder) / "lessons").save(path)
+            nextview.teach(Path(folder) / "lessons", features or DEFAULT_FEATURES).save(path)
             print(f"taught in {(time.perf_counter() - start) / len(scene.taught):.1f} s an object")
     return nextview.load(path)
 
@@ -107,13 +110,14 @@ def main():
         name, condition, options = RUNS[run]
         real = name in ("lmo", "hope")
         scene = Photographed(DATA / "real" / name) if real else Rendered(name, DATA, args.seed)
-        model = taught(scene, args.work / f"{name}{args.seed if name == 'twins' else ''}.nextview")
+        features = options.get("features")
+        model = taught(scene, args.work / f"{name}{args.seed if name == 'twins' else ''}.nextview", features)
         figures = (
             one_view(name, scene, model)
             if condition == "single"
             else several_views(scene, model, condition, options, args)
         )
-        short = several.shortfalls({"features": None, "scene": name, "condition": condition}, figures)
+        short = several.shortfalls({"features": features, "scene": name, "condition": condition}, figures)
         publish(f"table-{run}", [{"run": run} | figures | {"short_of": short}])
 
 

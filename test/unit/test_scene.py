@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -20,11 +21,15 @@ from nextview.cli.main import main
 from nextview.geometry import direction
 from nextview.geometry import rigid as g
 from nextview.model import packing
+from nextview.model.collection import Objects
+from nextview.perception import tokens
 from nextview.perception.frame import Frame
+from nextview.perception.matches import inliers
 from nextview.perception.refine import refine
 from nextview.perception.score import features, weights
 from nextview.perception.terms import compare
 from nextview.render import toy_figures, toy_strangers
+from nextview.sim.render.keyframes import keyframes_of
 from nextview.sim.render.solid import ball, join, rod
 from nextview.sim.table import CAMERA, SIZE, Table, cameras_round, lying
 from nextview.teaching.api import with_geometry
@@ -329,6 +334,29 @@ def test_objects_are_derived_again_from_their_keyframes_but_damaged_keyframes_ar
     path.write_bytes(data)
     with pytest.raises(InputError, match="damaged"):
         nextview.load(path)
+
+
+def test_dinov2_words_are_stored_and_stand_out_on_their_object(tmp_path):
+    pytest.importorskip("transformers", reason="the dinov2 extra is not installed")
+    taught = nextview.teach([*nextview.render.orbit({"duck": toy_strangers()["duck"]})][:8], "dinov2")
+    taught.objects = with_geometry(Objects({"duck": keyframes_of(SOLIDS["duck"])}), "dinov2")
+    taught.save(tmp_path / "duck.nextview")
+    scene = SceneRecognizer(nextview.load(tmp_path / "duck.nextview"), CAMERA)
+    detections = scene.observe(shoot(TABLE, view(5))[0], view(5))
+    assert {each.name for each in detections if each.probability > 0.9} == {"duck"}
+    pixels = CAMERA.pixels(g.transform(g.inverse(view(5)), np.array([*map(centre, TABLE), (0.2, -0.1, 0)])))
+    standout = tokens.terms(scene.tracker.frames[0], np.array([0]), pixels.T[:, None].astype("f4"))[0, 0]
+    assert min(standout[:2]) > max(2, *standout[2:])
+
+
+def test_keypoints_support_the_true_pose_of_a_textured_object_and_no_other():
+    rng, truth = np.random.default_rng(0), g.rigid(g.rotation([0.3, 2, 1]), (0.05, 0, 0.6))
+    patches = np.c_[np.zeros(30), rng.uniform(-0.05, 0.05, (30, 3)), np.full(30, 0.005), np.zeros(30)]
+    placed, frame = g.transform(truth, patches[:, 1:4]), Frame(IMAGE, CAMERA)
+    frame.matches = {0: (patches, np.c_[CAMERA.pixels(placed), 0.005 * CAMERA.focal[0] / placed[:, 2], np.zeros(30)])}
+    poses = np.array([truth, truth @ g.rigid(g.rotation([0, 2, 0])), truth])
+    right, turned, other = inliers(SimpleNamespace(radii=np.array([0.09, 0.09])), frame, np.array([0, 0, 1]), poses)
+    assert right > 15 and turned < 3 and other == 0
 
 
 def test_a_thin_needle_can_be_taught(tmp_path):

@@ -113,7 +113,7 @@ def test_a_second_axis_beside_a_round_one_is_a_half_turn_or_round_too(degrees, o
 
 def sightings(scores, hidden=0.0, vacant=0.0, share=1.0):
     scores = np.reshape(scores, (len(scores), -1)).astype(float)
-    fields = (np.broadcast_to(np.reshape(part, (-1, 1)), scores.shape) for part in (hidden, vacant, share, 1.0))
+    fields = (np.broadcast_to(np.reshape(part, (-1, 1)), scores.shape) for part in (hidden, vacant, share))
     return Sightings(scores, *fields, np.zeros((scores.shape[1], 3)))
 
 
@@ -128,8 +128,8 @@ def test_a_better_score_is_never_worse_evidence(rng):
 
 
 def test_a_hidden_view_says_nothing_a_missed_one_little_and_an_empty_place_much():
-    before, hidden = evidence([1]).present, evidence([1, -20], hidden=[0, 1]).present
-    missed, gone = evidence([1, -20]).present, evidence([1, -20], vacant=[0, 1]).present
+    before, hidden = evidence([3]).present, evidence([3, -20], hidden=[0, 1]).present
+    missed, gone = evidence([3, -20]).present, evidence([3, -20], vacant=[0, 1]).present
     assert hidden == pytest.approx(before, abs=0.1) and 0 < missed < hidden and gone < -2
 
 

@@ -8,7 +8,7 @@ from nextview.features.inputs import checked_image
 from nextview.geometry import Array
 from nextview.geometry.camera import Camera
 from nextview.geometry.rigid import checked_poses, farthest_points
-from nextview.model.model import ModelData as Model
+from nextview.model.model import ModelData
 from nextview.perception.frame import Frame, checked_depth
 from nextview.perception.search import search
 from nextview.planning.gain import view_gains
@@ -31,9 +31,9 @@ class SceneRecognizer:
     """
 
     def __init__(
-        self, model: Model, camera: Camera, seed: int = 0, planner: str = "information", confidence: float = 0.99
+        self, model: ModelData, camera: Camera, seed: int = 0, planner: str = "information", confidence: float = 0.99
     ) -> None:
-        if not isinstance(model, Model):
+        if not isinstance(model, ModelData):
             raise InputError(f"model must come from nextview.load or nextview.teach, not be a {type(model).__name__}")
         if not isinstance(camera, Camera):
             raise InputError(f"camera must be a nextview.Camera, not {type(camera).__name__}")

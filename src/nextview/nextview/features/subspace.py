@@ -1,8 +1,9 @@
-"""Principal axes of many long vectors."""
+"""Many long vectors in brief: their principal axes, and their clusters."""
 
 import numpy as np
 
 from nextview.geometry import Array
+from nextview.geometry.rigid import unit
 
 
 def spread_sample(count: int, most: int) -> Array:
@@ -17,3 +18,12 @@ def principal_axes(samples: Array, count: int) -> Array:
         basis = np.linalg.qr(samples @ probe)[0]
         probe = samples.T @ basis
     return np.ascontiguousarray(np.linalg.svd(probe.T, full_matrices=False)[2][:count], np.float32)
+
+
+def cluster_shares(vectors: Array, count: int) -> Array:
+    """Spherical k-means of unit vectors (n, d): (at most `count`, n), whose rows average the members of a cluster."""
+    shares = (spread_sample(len(vectors), count)[:, None] == np.arange(len(vectors))).astype(np.float32)
+    for _ in range(4):
+        nearest = (vectors @ unit(shares @ vectors).T).argmax(1)
+        shares = (np.unique(nearest)[:, None] == nearest).astype(np.float32)
+    return shares / shares.sum(1, keepdims=True)

@@ -58,6 +58,8 @@ class Appearance:
     """uint8 (n, 128): its keypoints."""
     keypoint_patches: Array
     """(n, 6): each keypoint as a patch."""
+    words: Array
+    """float16 (w, token length): typical DINOv2 tokens of its surface. There are none unless they were asked for."""
 
 
 @dataclass(frozen=True, eq=False)

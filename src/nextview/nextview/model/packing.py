@@ -10,7 +10,7 @@ from nextview.geometry import Array
 from nextview.model.keyframe import Keyframe
 from nextview.model.objects import Alignments, Appearance
 
-DERIVATION = 2
+DERIVATION = 3
 """Raise this with any change to an Appearance or Alignments. Older models then derive them again on loading."""
 
 Keyframes = dict[str, Sequence[Keyframe]]

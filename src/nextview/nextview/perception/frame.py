@@ -39,10 +39,19 @@ class Frame:
         self._atlas = np.vstack([cv2.copyMakeBorder(level, *pad) for level, pad in zip(self.levels, pads, strict=True)])
         self.bins = colour_bins(log_chroma(self.levels[1]))
         self.histogram = histogram(self.bins)
+        self.matches: dict[int, tuple[Array, Array]] = {}
+        """For each object, its keypoints' patches (n, 6) and where they seem to show (n, 4). The search fills it."""
+        self.token_maps: Array | None = None
+        """What `tokens.similarity_maps` gives, if the objects have words. The search sets it."""
 
     @property
     def from_world(self) -> Array:
         return inverse(self.pose)
+
+    @property
+    def up(self) -> Array | None:
+        """(3,): against gravity, in the optical frame, if that is known."""
+        return self.pose[2, :3] if self.upright else None
 
     def commonness(self, colours: Array) -> Array:
         """How common log-chroma colours (3, ...) are in the frame, on the scale of `light.agreement`."""

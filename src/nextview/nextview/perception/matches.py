@@ -8,6 +8,7 @@ from nextview.geometry import Array
 from nextview.geometry.camera import Camera
 from nextview.geometry.rigid import rotation_angles, transform
 from nextview.model.library import Library
+from nextview.model.projection import NEAR
 from nextview.perception.frame import Frame
 from nextview.perception.hypotheses import Hypotheses
 from nextview.perception.refine import stepped
@@ -17,24 +18,44 @@ NEIGHBOURS, MOST_MATCHES, MOST_POSES = 4, 400, 10
 """Matches of one keypoint; and matches and poses of one object."""
 
 
-def propose(library: Library, frame: Frame) -> Hypotheses:
+def match(library: Library, frame: Frame) -> dict[int, tuple[Array, Array]]:
+    """The `matches` of a `Frame`. A keypoint of the frame matches each object at most once."""
     index, objects, patches = library.keypoints
     zoom = min(1, np.sqrt(MOST_PIXELS / frame.size.prod()))
     size = np.round(frame.size * zoom).astype(int)
     seen, descriptors = keypoints(cv2.resize(frame.image, size, interpolation=cv2.INTER_AREA), MOST_KEYPOINTS)
     if index is None or not len(seen):
-        return Hypotheses.joined([])
+        return {}
     seen[:, :2], seen[:, 2] = (seen[:, :2] + 0.5) * frame.size / size - 0.5, seen[:, 2] / zoom
     nearest, distances = index.knnSearch(descriptors.astype(np.float32), 3 * NEIGHBOURS, params={"checks": 48})
     ratios = (distances[:, :NEIGHBOURS] + 1) / (distances[:, -1:] + 1)
     order = np.argsort(ratios, axis=None, kind="stable")
     queries, taught = order // NEIGHBOURS, nearest[:, :NEIGHBOURS].ravel()[order]
-    batches = []
+    found = {}
     for owner in np.unique(objects[taught]):
         own = np.flatnonzero(objects[taught] == owner)
         own = own[np.sort(np.unique(queries[own], return_index=True)[1])][:MOST_MATCHES]
-        batches.append(_consensus(library, frame.camera, int(owner), patches[taught[own]], seen[queries[own]]))
-    return Hypotheses.joined(batches)
+        found[int(owner)] = patches[taught[own]], seen[queries[own]]
+    return found
+
+
+def propose(library: Library, frame: Frame) -> Hypotheses:
+    return Hypotheses.joined(_consensus(library, frame.camera, index, *own) for index, own in frame.matches.items())
+
+
+def inliers(library: Library, frame: Frame, objects: Array, poses: Array) -> Array:
+    """(n,): how many matches each pose explains, in place and size, discounted where keypoints are dense."""
+    counts, focal = np.zeros(len(objects)), frame.camera.focal[0]
+    for index in frame.matches.keys() & set(objects.tolist()):
+        (patches, seen), own = frame.matches[index], objects == index
+        placed = transform(poses[own], patches[:, 1:4])
+        depths = np.maximum(placed[..., 2], NEAR)
+        radii = focal * library.radii[index] / depths
+        near = np.linalg.norm(frame.camera.pixels(placed) - seen[:, :2], axis=2) < 2 + 0.08 * radii
+        near &= np.abs(np.log(focal * patches[:, 4] / (depths * seen[:, 2]))) < 0.5
+        inside = np.linalg.norm(frame.camera.pixels(poses[own, None, :3, 3]) - seen[:, :2], axis=2) < radii
+        counts[own] = near.sum(1) / (1 + 0.03 * inside.sum(1))
+    return counts
 
 
 def _consensus(library: Library, camera: Camera, index: int, patches: Array, seen: Array) -> Hypotheses:

@@ -13,6 +13,7 @@ from nextview.geometry.rigid import rigid, rotation
 from nextview.model.library import Library
 from nextview.model.objects import SPACING, STRENGTH
 from nextview.model.projection import Projection
+from nextview.perception.depth import DEPTH_NOISE
 from nextview.perception.frame import Frame
 from nextview.perception.light import agreement, fit_lights, predict
 
@@ -26,8 +27,6 @@ _CONTRAST = _INSIDE / _INSIDE.sum(1)[:, None] - np.float32(0.7) * _OUTSIDE / _OU
 """For each place on a line, the weights of the samples just inside it, less those just outside."""
 TURN_SPREAD, SHIFT_SPREAD = 0.09, 0.25
 """How far one step is expected to go, in radians, and in the object's radii."""
-DEPTH_NOISE = 0.004
-"""The standard deviation of a measured depth at one metre. It grows with the square of the depth."""
 
 
 def refine(

@@ -14,13 +14,16 @@ from nextview.model.library import Library
 from nextview.model.objects import COLOUR, Appearance
 from nextview.perception.frame import Frame
 from nextview.perception.hypotheses import Hypotheses
+from nextview.perception.support import Support
 
 SMALLEST, SCALE_STEP = 30.0, 1.16
 """The least size that is looked for, in pixels, and the ratio from each size to the next."""
 GATED, MATCHED, TURNS, PROPOSED = 3000, 320, 4, 500
 """For each object: windows that meet the clusters; those that meet all templates; poses from each; poses in all."""
 UNLIKELY = 0.3
-"""The share of its merit that a pose loses at most, for not resting, or for lying off the floor or the depth."""
+"""The share of its merit that a pose loses at most, for not resting, or for lying off the support or the depth."""
+STANDOUT = 0.1
+"""The share that it gains for each standard deviation by which the tokens there are more like the object's."""
 _PAD = GRID // 2
 
 
@@ -56,38 +59,45 @@ def scales_of(frame: Frame) -> list[Scale]:
     return scales
 
 
-def propose(library: Library, frame: Frame, scales: list[Scale], index: int, floor: float | None) -> Hypotheses:
-    """Rough poses of one object. `floor` is the height in the world of what things stand on, if that is known."""
+def propose(
+    library: Library, frame: Frame, scales: list[Scale], index: int, support: Support, effort: float
+) -> Hypotheses:
+    """Rough poses of one object, from the share `effort` of the windows and poses that a full search takes."""
     looks = library.appearances[index]
-    priors = [_place_prior(frame, scale, looks, float(library.radii[index]), floor) for scale in scales]
-    places, windows = _gated_windows(frame, scales, looks, priors)
+    priors = [_place_prior(frame, scale, looks, float(library.radii[index]), support) for scale in scales]
+    standout = None if frame.token_maps is None else frame.token_maps[index, ..., 0]
+    places, windows = _gated_windows(frame, scales, looks, priors, standout, effort * GATED)
     # What all windows of these colours have in common says little, so the subspace is whitened by their spread.
     variances, axes = np.linalg.eigh(windows.T @ windows / len(windows))
     whitening = axes / (variances + 2 * variances.mean() + 1e-6) ** 0.75 @ axes.T
     windows = windows @ whitening * places[:, 3:] * places[:, 2:3] ** 0.15
-    kept = _spread_out(places, (unit(looks.clusters @ whitening) @ windows.T).max(0))[:MATCHED]
+    kept = _spread_out(places, (unit(looks.clusters @ whitening) @ windows.T).max(0))[: round(effort * MATCHED)]
     places, scores = places[kept], windows[kept] @ unit(looks.templates @ whitening).T
-    if frame.upright:
-        downs = -frame.pose[2, :3] @ towards(frame.camera.rays(places[:, :2]))
+    if support.up is not None:
+        downs = -support.up @ towards(frame.camera.rays(places[:, :2]))
         scores *= 1 - np.float32(UNLIKELY / 255) * looks.template_tilts[(downs @ DOWNS.T).argmax(1)]
 
     groups = scores.reshape(len(kept), GROUPS, -1)
     leaders = groups.argmax(2) + np.arange(GROUPS) * groups.shape[2]
     best = np.take_along_axis(leaders, np.argsort(-np.take_along_axis(scores, leaders, 1))[:, :TURNS], 1).ravel()
     window = np.arange(len(kept)).repeat(TURNS)
-    top = np.argsort(-scores[window, best])[:PROPOSED]
+    top = np.argsort(-scores[window, best])[: round(effort * PROPOSED)]
     window, best, objects = window[top], best[top], np.full(len(top), index)
     seen = np.c_[places[window, :2], places[window, 2] * SPAN, np.zeros(len(window))]
     poses = library.pose_from_patches(objects, looks.template_patches[best], seen, frame.camera)
     return Hypotheses(objects, poses, scores[window, best] / scores.max(initial=1e-6))
 
 
-def _gated_windows(frame: Frame, scales: list[Scale], looks: Appearance, priors: list[Array]) -> tuple[Array, Array]:
-    """At each size, the windows that are most like a blob of the object's colours.
+def _gated_windows(
+    frame: Frame, scales: list[Scale], looks: Appearance, priors: list[Array], standout: Array | None, count: float
+) -> tuple[Array, Array]:
+    """At each size, the windows that are most like a blob of the object's colours, and of its tokens' `standout`.
 
-    Gives their places (n, 4), as x, y, cell and prior; and the windows in the object's subspace (n, d).
+    Gives their places (n, 4), as x, y, cell and merit; and the windows in the object's subspace (n, d).
     """
     chance, shapes = (looks.colours / (looks.colours + 6 * frame.histogram + 2e-5)).take(frame.bins), []
+    if standout is not None:
+        chance /= chance + (1 - chance) * np.exp(1 - cv2.resize(standout, chance.shape[::-1]))
     for _ in frame.levels[1:]:
         x, y = (cv2.Sobel(chance, -1, *order, scale=0.25) for order in ((1, 0), (0, 1)))
         steepness = np.sqrt(x * x + y * y + 0.01)
@@ -103,30 +113,33 @@ def _gated_windows(frame: Frame, scales: list[Scale], looks: Appearance, priors:
         ]
     )
     places, windows = [], []
-    for scale, prior, quota in zip(scales, priors, (GATED * quotas / quotas.sum()).astype(int), strict=True):
+    for scale, prior, quota in zip(scales, priors, (count * quotas / quotas.sum()).astype(int), strict=True):
         own = _padded(cv2.resize(shapes[int(np.clip(np.log2(scale.cell / 2.8), 0, len(shapes) - 1))], scale.size))
         own += (scale.maps.reshape(-1, SHARED) @ apart).reshape(own.shape)
         body, whole = (cv2.blur(own, (side, side))[_PAD:-_PAD, _PAD:-_PAD] for side in (GRID - 6, GRID))
         blobs = (0.4 * whole - body - prior).ravel()
         y, x = np.divmod(np.argpartition(blobs, min(quota, blobs.size - 1))[:quota], scale.size[0])
         pixels = np.stack([x, y], 1) * frame.size / scale.size - 0.5
-        places.append(np.column_stack([pixels, np.full(len(x), scale.cell), np.broadcast_to(prior, body.shape)[y, x]]))
+        merits = np.broadcast_to(prior, body.shape)[y, x]
+        if standout is not None:
+            merits *= 1 + STANDOUT * cv2.blur(cv2.resize(standout, scale.size), (SPAN // 2, SPAN // 2))[y, x]
+        places.append(np.column_stack([pixels, np.full(len(x), scale.cell), merits]))
         windows.append(_cut(own, x, y) @ looks.basis[: GRID**2] + _cut(scale.maps, x, y) @ looks.basis[GRID**2 :])
     return np.concatenate(places, dtype=np.float32), np.concatenate(windows)
 
 
-def _place_prior(frame: Frame, scale: Scale, looks: Appearance, radius: float, floor: float | None) -> Array:
-    """For each cell, at most 1: whether the object, seen at this size, is at the measured depth and on the floor."""
+def _place_prior(frame: Frame, scale: Scale, looks: Appearance, radius: float, support: Support) -> Array:
+    """For each cell, at most 1: whether the object, seen at this size, is at the measured depth and on the support."""
     sizes, (focal, principal) = looks.template_patches[:, 4], (frame.camera.focal, frame.camera.principal)
     near, far = (float(focal[0] * size / (SPAN * scale.cell)) for size in (0.9 * sizes.min(), 1.1 * sizes.max()))
     miss = np.zeros((1, 1), np.float32)
     if frame.depth is not None:
         depth = cv2.resize(frame.depth, scale.size, interpolation=cv2.INTER_NEAREST)
         miss = (depth > 0) * np.maximum(near - radius - depth, depth - far) / radius
-    if floor is not None:
-        x, y = ((np.arange(scale.size[k]) * scale.cell - principal[k]) / focal[k] * frame.pose[2, k] for k in (0, 1))
-        rises = x.astype(np.float32) + (y + frame.pose[2, 2]).astype(np.float32)[:, None]
-        heights = [float(frame.pose[2, 3] - floor) + rises * depth for depth in (near, far)]
+    if support.up is not None and support.drop is not None:
+        x, y = ((np.arange(scale.size[k]) * scale.cell - principal[k]) / focal[k] * support.up[k] for k in (0, 1))
+        rises = x.astype(np.float32) + (y + support.up[2]).astype(np.float32)[:, None]
+        heights = [support.drop + rises * depth for depth in (near, far)]
         miss = np.maximum(miss, np.maximum(np.minimum(*heights) - radius, -np.maximum(*heights)) / radius)
     return 1 - UNLIKELY * miss.clip(0, 1)
 

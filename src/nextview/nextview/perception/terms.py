@@ -9,9 +9,9 @@ from nextview.geometry import Array
 from nextview.model.library import Library
 from nextview.model.objects import BELOW, CONCAVITY, RIGHT, SPACING, STRAIGHTNESS, STRENGTH
 from nextview.model.projection import Projection
-from nextview.perception import light
+from nextview.perception import depth, light, matches, tokens
 from nextview.perception.frame import Frame
-from nextview.perception.refine import DEPTH_NOISE, edges_along, line_steps, spacings, surface_colours
+from nextview.perception.refine import edges_along, line_steps, spacings, surface_colours
 
 _PATCH = np.array([(-0.6, -1), (-0.6, 1), (0.6, -1), (0.6, 1)])
 _LINE = np.c_[np.arange(-5.5, 3), np.zeros(9)]
@@ -21,10 +21,10 @@ GRAINS = {"coarse": (0.4, 55.0), "fine": (1.0, 110.0)}
 FAINT, PLAIN = 0.015, 0.06
 """Differences between neighbouring samples, in log-chroma: one that may be noise, and one that surely shows."""
 SURFACE: tuple[str, ...] = ("colour", "chroma", "rarity", "slope_agrees", "slope_expected", "slope_differs")
-SURFACE += ("shading_agrees", "shading_expected", "shading_missing", "paint_agrees", "depth_agrees", "depth_beyond")
+SURFACE += ("shading_agrees", "shading_expected", "shading_missing", "paint_agrees", *depth.TERMS, *tokens.TERMS)
 OUTLINE = ("curve_aligned", "line_aligned", "concave_contrast", "no_edge", "edge_inside")
 EDGES = ("painted", "crease")
-WHOLE = ("odd_light", "small", "constant")
+WHOLE = ("odd_light", "small", "inliers", "with_tokens", "constant")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,22 +56,25 @@ def compare(library: Library, frame: Frame, objects: Array, poses: Array, grain:
     colours, shown = surface_colours(frame, grid)
     lights = light.fit_lights(grid, colours, shown)
     used = (grid.extras[SPACING] > 0).astype(np.float32)
-    surface = Samples(grid, used / used.sum(1, keepdims=True), shown, _surface_terms(frame, grid, colours, lights))
 
     share, fineness = GRAINS[grain]
     steps = line_steps(library, frame, objects, poses, fineness)
     rim, inner = (library.project(name, objects, poses, frame.camera, share) for name in ("outline", "edges"))
+    terms = _surface_terms(frame, grid, colours, lights), depth.terms(frame, grid, rim)
+    terms = np.concatenate([*terms, tokens.terms(frame, objects, grid.pixels)])
+    surface = Samples(grid, used / used.sum(1, keepdims=True), shown, terms)
     outline, edges = (
         Samples(each, np.full_like(each.depths, 1 / each.depths.shape[1]), frame.shows(each.pixels), terms)
         for each, terms in ((rim, _outline_terms(frame, rim, steps, lights)), (inner, _edge_terms(frame, inner, steps)))
     )
     odd, width = (((lights - light.USUAL) / light.SPREAD) ** 2).sum(1), np.sqrt(used.sum(1)) * spacings(frame, grid)
-    whole = np.stack([np.log1p(odd), 30 / np.maximum(width, 10), np.ones(len(odd))], 1)
-    return Comparison(surface, outline, edges, whole, lights)
+    inliers = matches.inliers(library, frame, objects, poses) if grain == "fine" else 0
+    whole = np.log1p(odd), 30 / np.maximum(width, 10), np.log1p(inliers), frame.token_maps is not None, 1
+    return Comparison(surface, outline, edges, np.stack(np.broadcast_arrays(*whole), 1), lights)
 
 
 def _surface_terms(frame: Frame, grid: Projection, colours: Array, lights: Array) -> Array:
-    """The terms named in SURFACE. Slopes are differences to neighbouring samples, and shading to those 3 away."""
+    """SURFACE, of colour. Slopes are differences to neighbouring samples, and shading to those 3 away."""
     predicted = light.predict(grid, lights)
     colour = light.agreement(colours, predicted)
     chroma = light.agreement(np.concatenate([predicted[:1], colours[1:]]), predicted)
@@ -103,11 +106,7 @@ def _surface_terms(frame: Frame, grid: Projection, colours: Array, lights: Array
     both, found, expected = products(slice(1, 3), far)
     cosine = uncovered * both / np.sqrt((found + PLAIN**2) * (expected + PLAIN**2))
     terms.append(cosine)
-    if frame.depth is None:
-        return np.stack([*terms, *np.zeros((2, *colour.shape), np.float32)])
-    measured = frame.lookup(frame.depth, grid.pixels)
-    agrees = 1 / (1 + ((measured - grid.depths) / (0.003 + DEPTH_NOISE * grid.depths**2)) ** 2 / 6)
-    return np.stack([*terms, (agrees - 0.5) * (measured > 0), (1 - agrees) ** 2 * (measured > grid.depths)])
+    return np.stack(terms)
 
 
 def _changes(values: Array) -> tuple[Array, Array, Array]:

@@ -43,7 +43,7 @@ class Model(ModelData):
         from nextview.teaching.viewbased.lessons import derive
 
         knowledge = derive(gallery, features, progress, check)
-        objects = with_geometry(objects or Objects(), progress, check)
+        objects = with_geometry(objects or Objects(), features, progress, check)
         return cls(gallery, "+".join(feature_names(features)), knowledge, objects)
 
     def add(self, views: Source, background: Array | None = None, progress: bool = False) -> None:
@@ -131,15 +131,22 @@ def load(path: str | os.PathLike[str]) -> Model:
     if contents.knowledge is None:
         model = Model.from_gallery(contents.gallery, contents.features, objects=contents.objects)
     else:
-        model = Model(contents.gallery, contents.features, contents.knowledge, with_geometry(contents.objects))
+        objects = with_geometry(contents.objects, contents.features)
+        model = Model(contents.gallery, contents.features, contents.knowledge, objects)
     model.policies, model._versions = contents.policies, {Path(path).resolve(): version}
     return model
 
 
-def with_geometry(objects: Objects, progress: bool = False, check: Callable[[], object] = lambda: None) -> Objects:
+def with_geometry(
+    objects: Objects,
+    features: str = DEFAULT_FEATURES,
+    progress: bool = False,
+    check: Callable[[], object] = lambda: None,
+) -> Objects:
     """The same objects, with their geometry derived from their keyframes if they lack it."""
     if objects.geometry or not objects.keyframes:
         return objects
     from nextview.teaching.meshes import derive_geometry
 
-    return Objects(objects.keyframes, derive_geometry(objects.keyframes, objects.known, progress, check))
+    tokens = "dinov2" in feature_names(features)
+    return Objects(objects.keyframes, derive_geometry(objects.keyframes, objects.known, tokens, progress, check))

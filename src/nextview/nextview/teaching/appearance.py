@@ -15,6 +15,7 @@ from nextview.model.library import RESTS
 from nextview.model.objects import COLOUR, DIRECTION, POINT, SPACING, Appearance
 from nextview.model.projection import project
 from nextview.teaching import samples, templates
+from nextview.teaching.words import visual_words
 from nextview.threads import one_thread
 
 KEYPOINT_VIEWS, KEYPOINTS, SKY_VIEWS = 60, 200, 32
@@ -22,7 +23,8 @@ TILT = np.radians(7)
 
 
 @one_thread
-def derive_appearance(keyframes: Sequence[Keyframe]) -> Appearance:
+def derive_appearance(keyframes: Sequence[Keyframe], tokens: bool = False) -> Appearance:
+    """With `tokens`, it has DINOv2's words too."""
     rng, poses = np.random.default_rng(0), np.array([keyframe.pose for keyframe in keyframes])
     spread = farthest_points(poses[:, :3, 2], min(templates.VIEWS, len(poses)))
     rows, windows = [], {}
@@ -62,6 +64,7 @@ def derive_appearance(keyframes: Sequence[Keyframe]) -> Appearance:
         colours=_lit_colours([keyframes[number] for number in spread[:KEYPOINT_VIEWS]], rng),
         descriptors=descriptors,
         keypoint_patches=patches,
+        words=visual_words(keyframes, rng) if tokens else np.empty((0, 0), np.float16),
         **bank,
     )
 

@@ -36,11 +36,11 @@ def take_keyframes(source: Source, progress: bool = False, hints: BagHints | Non
 
 
 def derive_geometry(
-    keyframes: Keyframes, known: Mapping[str, Appearance], progress: bool, check: Callable[[], object]
+    keyframes: Keyframes, known: Mapping[str, Appearance], tokens: bool, progress: bool, check: Callable[[], object]
 ) -> Geometry:
     """`known` are the appearances that need not be derived again. `check` may raise to give up."""
     appearances = {}
     for name in tqdm(keyframes, "sampling objects", disable=not progress, leave=False):
         check()
-        appearances[name] = known.get(name) or derive_appearance(keyframes[name])
+        appearances[name] = known.get(name) or derive_appearance(keyframes[name], tokens)
     return Geometry(appearances, align(list(appearances.values())))

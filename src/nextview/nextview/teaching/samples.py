@@ -35,7 +35,8 @@ class Maps:
         self.pose, self.cover = keyframe.pose, cut((depth > 0).astype(np.float32))
         self.mask = (self.cover >= 0.5 * self.cover.max()).view("u1")
         self.inside = cv2.erode(self.mask, np.ones((3, 3)))
-        self.planes = cut(opponent(image))
+        self.image = cut(image.astype(np.float32))
+        self.planes = opponent(self.image)
         depth = cut(depth) / np.maximum(self.cover, 1e-6)
         self.pixel = float(np.median(depth[self.mask > 0]) / self.camera.focal.mean())
         """Metres."""

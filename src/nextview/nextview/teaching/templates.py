@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from nextview.features.colour import blur, edge_tensor
+from nextview.features.subspace import cluster_shares
 from nextview.features.windows import DOWNS, GRID, SHARED, SPAN
 from nextview.geometry import TURN, Array
 from nextview.geometry.rigid import rotation, unit
@@ -70,9 +71,7 @@ def template_bank(keyframes: Array, windows: Array, patches: Array, rng: np.rand
     reduced = rows @ basis
     axes = np.linalg.eigh(reduced.T @ reduced)[1][:, : -DIMENSIONS - 1 : -1]
     templates = unit(reduced @ axes)
-    clusters = templates[rng.permutation(len(rows))[:CLUSTERS]]
-    for _ in range(4):
-        clusters = unit(np.eye(len(clusters), dtype=np.float32)[(templates @ clusters.T).argmax(1)].T @ templates)
+    clusters = unit(cluster_shares(templates, CLUSTERS) @ templates)
     patches = np.c_[np.tile(np.c_[keyframes, patches], (ROLLS, 1)), -angles.repeat(len(windows))]
     # Four sectors of roll, and within each the keyframes in their order.
     order = np.arange(len(rows)).reshape(4, -1, len(windows)).swapaxes(1, 2).ravel()

@@ -13,10 +13,7 @@ from scipy.special import expit
 
 from nextview.geometry import Array
 
-WEIGHTS = (
-    "prior", "slope", "chance", "missed", "tilted", "lifted", "displaced", "by_count", "by_light", "base",
-)  # fmt: skip
-USUAL_ODDNESS = 1.5
+WEIGHTS = ("prior", "slope", "chance", "missed", "supported", "displaced", "upright", "tail", "by_count", "base")
 MOVES = 0.005
 """The odds that one object seen at two places, never together, has moved rather than being two."""
 GOES, COMES = 0.001, 0.03
@@ -32,10 +29,9 @@ class Sightings:
     """The probability that the frame sees through the place."""
     novelty: Array
     """1 for a frame with none from a like direction; n frames from one direction share 1."""
-    odd_light: Array
-    """How unusual a light would give the object these colours. Unlike other errors, this repeats in every frame."""
-    oddities: Array
-    """(poses, 3), from 0 to 1: how far it is from resting, from other things' level, and from one fixed place."""
+    placing: Array
+    """(poses, 3): the log likelihood ratio from the support; from 0 to 1, how far it is from one fixed place; and 1 if
+    gravity is given. The search then favours resting poses, so wrong ones rest more often too."""
 
 
 class Evidence(NamedTuple):
@@ -52,8 +48,8 @@ class Evidence(NamedTuple):
 
 
 def weigh(sightings: Sightings, weights: Array) -> Evidence:
-    prior, slope, chance, missed, tilted, lifted, displaced, by_count, by_light, base = weights
-    prior = prior - sightings.oddities @ (tilted, lifted, displaced)
+    prior, slope, chance, missed, supported, displaced, upright, tail, by_count, base = weights
+    prior = prior + sightings.placing @ (supported, -displaced, -upright)
     unseen = (expit(missed) + (1 - expit(missed)) * (sightings.hidden / 0.6).clip(0, 1) ** 2) * (
         1 - 0.99999 * sightings.vacant
     )
@@ -71,9 +67,10 @@ def weigh(sightings: Sightings, weights: Array) -> Evidence:
         there, gone = np.logaddexp(there + ratio, latent + hit), np.logaddexp(gone, there + np.log(GOES))
         latent = np.logaddexp(latent + miss, prior + np.log(COMES))
     counted = seen * sightings.novelty * (1.01 - sightings.hidden) + 1e-9
-    mean, light = ((counted * values).sum(0) / counted.sum(0) for values in (sightings.scores, sightings.odd_light))
-    taught = mean + by_count * np.log1p(counted.sum(0)) - by_light * (light - USUAL_ODDNESS) + base
-    return Evidence(np.logaddexp(there, gone), there - np.logaddexp(gone, 0), taught, seen, excuses)
+    taught = (counted * sightings.scores).sum(0) / counted.sum(0) + by_count * np.log1p(counted.sum(0)) + base
+    # The scores of wrong poses thin out faster than a logistic tail does.
+    present = there - np.logaddexp(gone, 0)
+    return Evidence(np.logaddexp(there, gone), present + tail * np.logaddexp(present, 0), taught, seen, excuses)
 
 
 def stays(objects: Array, evidence: Evidence) -> Array:

@@ -4,22 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
 from nextview.geometry import Array
 from nextview.geometry.rigid import unit
 from nextview.model.library import Library
 from nextview.perception.frame import Frame
 from nextview.perception.score import TERMS, Cover, features, weights
+from nextview.perception.support import Planes
 from nextview.perception.terms import compare
 from nextview.tracking.evidence import Evidence, Sightings, weigh
 from nextview.tracking.joint import CAMERA_ERROR, in_frame
 from nextview.tracking.vacancy import vacancy
 
-HIDDEN, ODD_LIGHT = TERMS.index("hidden"), TERMS.index("odd_light")
+HIDDEN = TERMS.index("hidden")
 LEAST_ODDS = -7.0
 """A pose with lower log odds is forgotten."""
-LEVEL_GAP, RANGE_RATIO = 0.08, 1.6
-"""How far a pose is from every accepted one when it is quite out of place: in metres of height, or else in range."""
 ALIKE_VIEWS = np.radians(12)
 """Frames from directions this far apart share half their evidence."""
 
@@ -57,32 +57,23 @@ class Explanation:
         rims = np.array([comparison.outline.projection.pixels for comparison in self.comparisons]).transpose(0, 2, 3, 1)
         self.boxes = rims.min(2), rims.max(2)
 
-        upright, oddities = frames[-1].upright, np.zeros((len(poses), 3))
-        oddities[:, 0] = upright * (library.tilts(objects, poses) - 0.15) / 0.35
-        # Things stand on one surface. Where gravity is unknown, they still lie at like ranges.
-        ranges = np.linalg.norm(poses[:, :3, 3], axis=1)
-        self.levels = library.feet(objects, poses) / LEVEL_GAP if upright else np.log(ranges) / np.log(RANGE_RATIO)
-        oddities[:, 2] = (offsets**2).sum(2).mean(0) / (3 * CAMERA_ERROR) ** 2
+        displaced = ((offsets**2).sum(2).mean(0) / (3 * CAMERA_ERROR) ** 2).clip(0, 1)
+        placing = np.stack(np.broadcast_arrays(0, displaced, frames[-1].upright), 1)
         scores, eyes = self.terms @ weights()["fine"], np.array([frame.pose[:3, 3] for frame in frames])
         vacant = vacancy(library, frames, objects, poses, self.comparisons, scores)
-        self.sightings = Sightings(
-            scores,
-            self.terms[..., HIDDEN],
-            vacant,
-            novelty(eyes, poses[:, :3, 3]),
-            self.terms[..., ODD_LIGHT],
-            oddities.clip(0, 1),
-        )
+        self.sightings = Sightings(scores, self.terms[..., HIDDEN], vacant, novelty(eyes, poses[:, :3, 3]), placing)
+        evidence = weigh(self.sightings, weights()["tracks"])
+        last, views = frames[-1], (evidence.seen * self.sightings.novelty).sum(0)
+        planes = Planes(library, objects, in_frame(last, poses), expit(evidence.present + 1), last.up, views)
+        self.sightings.placing[:, 0] = planes.log_ratios()
 
     def __iter__(self) -> Iterator[Choice]:
-        free, apart = np.ones(len(self.poses), bool), np.full(len(self.poses), np.inf)
+        free = np.ones(len(self.poses), bool)
         while free.any():
             sightings = replace(
                 self.sightings, scores=self.terms @ weights()["fine"], hidden=self.terms[..., HIDDEN].copy()
             )
-            oddities = sightings.oddities.copy()
-            oddities[:, 1] = np.where(np.isfinite(apart), (apart - 0.25).clip(0, 1), 0)
-            evidence = weigh(sightings := replace(sightings, oddities=oddities), weights()["tracks"])
+            evidence = weigh(sightings, weights()["tracks"])
             best = int(np.where(free, evidence.total, -np.inf).argmax())
             if evidence.total[best] < LEAST_ODDS:
                 return
@@ -101,8 +92,6 @@ class Explanation:
             free[rivals] = False
             own = np.r_[best, rivals]
             yield Choice(best, rivals, Evidence(*(part[..., own] for part in evidence)), sightings)
-            if evidence.total[best] > 1:
-                apart = np.minimum(apart, np.abs(self.levels - self.levels[best]))
             for number in np.flatnonzero((seen > 0.5) & (evidence.total[best] > -1)):
                 self.covers[number].add(self.comparisons[number], best)
                 if (touched := np.flatnonzero(free & (overlaps[number] > 0))).size:

@@ -10,11 +10,13 @@ import cv2
 import numpy as np
 
 from nextview.features.base import Arrays, Feature, TaughtViews
-from nextview.features.dinov2 import PATCH, _network
+from nextview.features.dinov2 import PATCH, network
 from nextview.features.subspace import spread_sample
 from nextview.features.viewbased.framing import Crop
 from nextview.geometry import Array
 
+LAYERS = 7
+"""The network is cut here. Later layers say more about the kind of object, and less about which one it is."""
 PATCHES, ON_OBJECT = 80, 60
 """How many patches the network sees, and how many of them the object should fill."""
 GRIDS = (9, 20)
@@ -77,4 +79,5 @@ def _patches(image: Array, silhouette: Array) -> Arrays:
     image = cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA if side < len(image) else cv2.INTER_CUBIC)
     pixels = image.reshape(grid, PATCH, grid, PATCH, 3)[places // grid, :, places % grid]
     weights = cover.ravel()[places[:ON_OBJECT]]
-    return {"tokens": _network()(pixels, places, grid)[:ON_OBJECT], "weights": weights / weights.sum()}
+    tokens = network()(pixels[None], places, (grid, grid), LAYERS)[0]
+    return {"tokens": tokens[:ON_OBJECT], "weights": weights / weights.sum()}
