@@ -32,7 +32,7 @@ RIGHT, WRONG = {PROPOSED: 0.12, ROUGH: 0.08, FINAL: 0.08}, 0.16
 """Mean errors in the picture, in diameters, below which a pose is right at each stage, and above which it is wrong."""
 KEPT = {PROPOSED: 0.02, ROUGH: 0.15, FINAL: 1.0}
 """The share of the wrong poses that is kept."""
-START = np.array([-3, 1, -4, -1.7, 1, 2, 0, 0.5, 1, 7])
+START = np.array([-3, 1, -4, -1.7, 0.5, 1, 7, 1, -2, -2, 0])
 
 
 def errors(library, shot, objects, poses, symmetric):
@@ -130,14 +130,20 @@ def log_probabilities(sightings, weights):
 
 
 def fit_tracks(batches):
-    def loss(weights):
-        logs = ((log_probabilities(sightings, weights), right) for sightings, right in batches)
-        return (
-            -sum(np.where(right, log, np.log(-np.expm1(log))).sum() for log, right in logs)
-            + ((weights - START) ** 2).sum() / 4
-        )
+    """By a proper scoring rule that stresses high probabilities, where the outcome is decided.
 
-    bounds = [(0 if name in ("supported", "displaced", "tail", "by_count") else None, None) for name in WEIGHTS]
+    It is the Beta family's member with weight p / (1 - p) on each threshold p (Buja, Stuetzle and Shen, 2005).
+    """
+
+    def loss(weights):
+        total = ((weights - START) ** 2).sum() / 20
+        for sightings, right in batches:
+            log = log_probabilities(sightings, weights)
+            p = np.exp(log)
+            total += np.where(right, (1 - p * p) / 2, -np.log(-np.expm1(log)) - p - p * p / 2).sum()
+        return total
+
+    bounds = [(0 if name in ("tail", "by_count") else None, None) for name in WEIGHTS]
     return minimize(loss, START, bounds=bounds).x
 
 

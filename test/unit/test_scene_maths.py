@@ -16,7 +16,7 @@ from nextview.perception import light
 from nextview.perception.frame import Frame
 from nextview.perception.score import TERMS, weights
 from nextview.teaching.appearance import resting_directions
-from nextview.tracking.evidence import WEIGHTS, Sightings, stays, weigh
+from nextview.tracking.evidence import PLACING, WEIGHTS, Sightings, stays, weigh
 from nextview.tracking.explain import novelty
 
 SEEDS = st.integers(0, 10_000).map(np.random.default_rng)
@@ -114,7 +114,7 @@ def test_a_second_axis_beside_a_round_one_is_a_half_turn_or_round_too(degrees, o
 def sightings(scores, hidden=0.0, vacant=0.0, share=1.0):
     scores = np.reshape(scores, (len(scores), -1)).astype(float)
     fields = (np.broadcast_to(np.reshape(part, (-1, 1)), scores.shape) for part in (hidden, vacant, share))
-    return Sightings(scores, *fields, np.zeros((scores.shape[1], 3)))
+    return Sightings(scores, *fields, np.zeros((scores.shape[1], len(PLACING))))
 
 
 def evidence(*args, **kwargs):
@@ -134,9 +134,14 @@ def test_a_hidden_view_says_nothing_a_missed_one_little_and_an_empty_place_much(
 
 
 def test_one_view_repeated_counts_once():
-    shares = novelty(np.tile([0.0, 0, 1], (5, 1)), np.zeros((1, 3)))[:, 0]
+    shares = novelty(np.tile([0.0, 0, 1], (5, 1)), np.zeros((1, 3)), np.ones((5, 1)))[:, 0]
     again, once = evidence([0] * 5, share=shares), evidence([0])
     assert again.total == pytest.approx(once.total, abs=0.1) and again.taught == pytest.approx(once.taught)
+
+
+def test_frames_that_miss_a_thing_take_nothing_from_the_one_that_shows_it():
+    shares = novelty(np.tile([0.0, 0, 1], (3, 1)), np.zeros((1, 3)), np.array([[0], [1], [0]]))
+    assert shares[:, 0] == pytest.approx([0.5, 1, 0.5])
 
 
 def test_an_object_seen_in_turn_at_two_places_has_moved_but_not_if_seen_at_both_at_once():

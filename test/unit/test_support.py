@@ -85,5 +85,5 @@ def test_depth_tells_a_picture_on_the_table_from_a_thing_above_it(height):
         project(np.c_[radius * outward + (0, 0, height), outward, outward].T[:, None], g.inverse(camera)[None], CAMERA)
         for radius in (0.03, 0.06)
     )
-    agrees, beyond, flat = depth.terms(frame, grid, rim).mean((1, 2))
-    assert agrees > 0.49 and beyond < 0.01 and flat == pytest.approx(height == 0, abs=0.05)
+    agrees, beyond, relief = depth.terms(frame, grid, rim).mean((1, 2))
+    assert agrees > 0.49 and beyond < 0.01 and relief == pytest.approx(height > 0, abs=0.05)

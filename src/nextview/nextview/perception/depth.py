@@ -6,7 +6,7 @@ from nextview.geometry import Array
 from nextview.model.projection import Projection
 from nextview.perception.frame import Frame
 
-TERMS = ("depth_agrees", "depth_beyond", "depth_flat")
+TERMS = ("depth_agrees", "depth_beyond", "depth_relief")
 DEPTH_NOISE = 0.004
 """The standard deviation of a measured depth at one metre. It grows with the square of the depth."""
 SURROUND = 0.15
@@ -16,17 +16,16 @@ SURROUND = 0.15
 def terms(frame: Frame, grid: Projection, rim: Projection) -> Array:
     """(TERMS, n, m), for surface samples `grid` with the outline `rim`; 0 where there is no depth.
 
-    The measured depth is the object's; lies beyond it; or lies in the plane of its surround, as a picture of it would.
+    The measured depth is the object's; lies beyond it; and is nearer to it than to the plane of its surround, in which
+    a picture of the object would lie.
     """
     if frame.depth is None:
         return np.zeros((len(TERMS), *grid.depths.shape), np.float32)
     measured = frame.lookup(frame.depth, grid.pixels)
-    agrees, flat = (_agreement(measured, each) for each in (grid.depths, _surround(frame, grid, rim)))
-    return np.stack([agrees - 0.5, (1 - agrees) ** 2 * (measured > grid.depths), flat**2]) * (measured > 0)
-
-
-def _agreement(measured: Array, expected: Array) -> Array:
-    return 1 / (1 + ((measured - expected) / (0.003 + DEPTH_NOISE * measured**2)) ** 2 / 6)
+    noise = 0.003 + DEPTH_NOISE * measured**2
+    own, flat = (((measured - each) / noise) ** 2 for each in (grid.depths, _surround(frame, grid, rim)))
+    agrees, relief = 1 / (1 + own / 6), 1 / (1 + own) - 1 / (1 + flat)
+    return np.stack([agrees - 0.5, (1 - agrees) ** 2 * (measured > grid.depths), relief]) * (measured > 0)
 
 
 def _surround(frame: Frame, grid: Projection, rim: Projection) -> Array:

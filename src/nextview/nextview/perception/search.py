@@ -81,8 +81,9 @@ def search(library: Library, frame: Frame, floor: float | None = None, witness: 
     with ThreadPoolExecutor(2) as pool:
         matched, scales = pool.submit(by_keypoints), templates.scales_of(frame)
         found = finished(by_templates(support, SCOUTING if support.drop is None else GUIDED), matched.result())
-        if support.drop is not None:
-            return found
-        support = Planes(library, found.objects, found.poses, expit(found.scores + 1), support.up).likeliest(support)
-        more = finished(by_templates(support, 1 if support.drop is None else GUIDED))
-        return Hypotheses.joined([found, more]).distinct(library.radii, FINAL.most, FINAL.gap)
+        if support.drop is None:
+            planes = Planes(library, found.objects, found.poses, expit(found.scores + 1), support.up)
+            support = planes.likeliest(support)
+            more = finished(by_templates(support, 1 if support.drop is None else GUIDED))
+            found = Hypotheses.joined([found, more]).distinct(library.radii, FINAL.most, FINAL.gap)
+    return found

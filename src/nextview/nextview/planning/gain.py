@@ -26,11 +26,13 @@ def view_gains(
     sight: Sight, tracks: Sequence[Track], past: Array, cameras: Array, floor: float | None, confidence: float
 ) -> Array:
     """(c,) for cameras at poses (c, 4, 4), after those at `past`."""
-    gains = _coverage_gains(sight, past, cameras, floor)
+    likely, unlikely = np.zeros((2, len(cameras)))
     for track in tracks:
         if track.any_taught > 0.03 and track.probability < confidence:
+            gains = likely if track.any_taught >= 0.5 else unlikely
             gains += _track_gains(sight, track, past, cameras, confidence)
-    return gains
+    # The unlikely tracks are among the things that are not yet found, so the two estimates of those do not add.
+    return likely + np.maximum(unlikely, _coverage_gains(sight, past, cameras, floor))
 
 
 def _repeats(cameras: Array, past: Array, points: Array) -> Array:

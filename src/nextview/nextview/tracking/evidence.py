@@ -13,7 +13,8 @@ from scipy.special import expit
 
 from nextview.geometry import Array
 
-WEIGHTS = ("prior", "slope", "chance", "missed", "supported", "displaced", "upright", "tail", "by_count", "base")
+PLACING = ("supported", "displaced", "peripheral", "upright")
+WEIGHTS = ("prior", "slope", "chance", "missed", "tail", "by_count", "base", *PLACING)
 MOVES = 0.005
 """The odds that one object seen at two places, never together, has moved rather than being two."""
 GOES, COMES = 0.001, 0.03
@@ -28,10 +29,11 @@ class Sightings:
     vacant: Array
     """The probability that the frame sees through the place."""
     novelty: Array
-    """1 for a frame with none from a like direction; n frames from one direction share 1."""
+    """1 for a frame with none from a like direction; n frames from one direction that agree share 1."""
     placing: Array
-    """(poses, 3): the log likelihood ratio from the support; from 0 to 1, how far it is from one fixed place; and 1 if
-    gravity is given. The search then favours resting poses, so wrong ones rest more often too."""
+    """(poses, PLACING), which move the prior: the log likelihood ratio from the support; how far it is from one fixed
+    place; the share of the frames that look elsewhere, since cameras are aimed at where things are; and whether gravity
+    is given, since the search then favours resting poses, so that wrong ones rest more often too."""
 
 
 class Evidence(NamedTuple):
@@ -48,8 +50,8 @@ class Evidence(NamedTuple):
 
 
 def weigh(sightings: Sightings, weights: Array) -> Evidence:
-    prior, slope, chance, missed, supported, displaced, upright, tail, by_count, base = weights
-    prior = prior + sightings.placing @ (supported, -displaced, -upright)
+    prior, slope, chance, missed, tail, by_count, base, *placing = weights
+    prior = prior + sightings.placing @ placing
     unseen = (expit(missed) + (1 - expit(missed)) * (sightings.hidden / 0.6).clip(0, 1) ** 2) * (
         1 - 0.99999 * sightings.vacant
     )

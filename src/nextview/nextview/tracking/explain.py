@@ -20,6 +20,8 @@ from nextview.tracking.vacancy import vacancy
 HIDDEN = TERMS.index("hidden")
 LEAST_ODDS = -7.0
 """A pose with lower log odds is forgotten."""
+SHOWING = -3.0
+"""The score at which a frame is as likely to show a thing as not."""
 ALIKE_VIEWS = np.radians(12)
 """Frames from directions this far apart share half their evidence."""
 
@@ -34,10 +36,13 @@ class Choice:
     sightings: Sightings
 
 
-def novelty(eyes: Array, places: Array) -> Array:
-    """(frames, n): each frame's share of the evidence on things at `places` (n, 3), from cameras at `eyes`."""
-    rays = unit(places[:, None] - eyes)
-    return 1 / alike(rays, rays).sum(2).T
+def novelty(eyes: Array, places: Array, showing: Array) -> Array:
+    """(frames, n): each frame's share of the evidence on things at `places` (n, 3), from cameras at `eyes`.
+
+    `showing` (frames, n) is from 0 to 1. A frame that misses a thing does not repeat one that shows it.
+    """
+    rays, agree = unit(places[:, None] - eyes), 1 - np.abs(showing.T[:, None] - showing.T[..., None])
+    return 1 / (alike(rays, rays) * agree).sum(2).T
 
 
 def alike(rays: Array, others: Array) -> Array:
@@ -58,10 +63,12 @@ class Explanation:
         self.boxes = rims.min(2), rims.max(2)
 
         displaced = ((offsets**2).sum(2).mean(0) / (3 * CAMERA_ERROR) ** 2).clip(0, 1)
-        placing = np.stack(np.broadcast_arrays(0, displaced, frames[-1].upright), 1)
+        framed = np.mean([(each.surface.weights * each.surface.shown).sum(1) for each in self.comparisons], 0)
+        placing = np.stack(np.broadcast_arrays(0, displaced, 1 - framed, frames[-1].upright), 1)
         scores, eyes = self.terms @ weights()["fine"], np.array([frame.pose[:3, 3] for frame in frames])
         vacant = vacancy(library, frames, objects, poses, self.comparisons, scores)
-        self.sightings = Sightings(scores, self.terms[..., HIDDEN], vacant, novelty(eyes, poses[:, :3, 3]), placing)
+        shares = novelty(eyes, poses[:, :3, 3], expit(scores - SHOWING))
+        self.sightings = Sightings(scores, self.terms[..., HIDDEN], vacant, shares, placing)
         evidence = weigh(self.sightings, weights()["tracks"])
         last, views = frames[-1], (evidence.seen * self.sightings.novelty).sum(0)
         planes = Planes(library, objects, in_frame(last, poses), expit(evidence.present + 1), last.up, views)
