@@ -18,11 +18,13 @@ def main():
     parser.add_argument("--work", type=Path, default=ROOT / "out" / "table", help="Where the models are kept")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
-    scene, before = Rendered("meshes", DATA, 0), baseline()
-    model = taught(scene, args.work / "meshes.nextview")
-    figures = several_views(scene, model, "field", {}, argparse.Namespace(episodes=7, seed=1))
-    times = {key: figures[key] for key in ("first_ms", "later_ms")}
-    publish("table-speed", [times | {"dinov2_before_ms": before, "dinov2_after_ms": baseline()}])
+    scene, before, times = Rendered("meshes", DATA, 0), baseline(), {}
+    for features in (None, "dinov2"):
+        model = taught(scene, args.work / "meshes.nextview", features)
+        figures = several_views(scene, model, "field", {}, argparse.Namespace(episodes=7, seed=1))
+        times[features or "default"] = {key: figures[key] for key in ("first_ms", "later_ms")}
+    baselines = {"baseline_before_ms": before, "baseline_after_ms": baseline()}
+    publish("table-speed", [{"features": features} | own | baselines for features, own in times.items()])
 
 
 if __name__ == "__main__":

@@ -33,6 +33,7 @@ from nextview.sim.render.keyframes import keyframes_of
 from nextview.sim.render.solid import ball, join, rod
 from nextview.sim.table import CAMERA, SIZE, Table, cameras_round, lying
 from nextview.teaching.api import with_geometry
+from nextview.tracking.explain import aimed_alike
 
 DOWN, SIDEWAYS = np.array([0, 0, -1.0]), np.array([0, 1.0, 0])
 TOYS = {
@@ -181,6 +182,16 @@ def test_a_thing_that_is_taken_away_is_no_longer_recognized(model, seed):
         detections = scene.observe(shoot(things, pose)[0], pose)
     assert recognized(detections) == ["duck"]
     assert [each.probability for each in scene.observe(shoot([], after)[0], after) if each.probability > 0.5] == []
+
+
+def test_looking_at_another_place_takes_nothing_from_a_track(model):
+    scene, things = SceneRecognizer(model, CAMERA), [place("duck", 0, 0, 1)]
+    first = at(scene.observe(shoot(things, view(0))[0], view(0)), things[0])
+    for pose in (g.rigid(np.eye(3), (0, 0.8, 0)) @ view(0), view(0) @ g.rigid(g.rotation([0, 0.9, 0]))):
+        last = at(scene.observe(shoot(things, pose)[0], pose), things[0])
+    assert last.outcome == first.outcome == "recognized"
+    assert aimed_alike(scene.tracker.frames)[:, 0].tolist() == [True, False, False]
+    assert aimed_alike([Frame(IMAGE, CAMERA, view(turn)) for turn in (0, 1, 3)]).all()
 
 
 def test_the_same_picture_again_adds_no_confidence(model):
@@ -347,6 +358,8 @@ def test_dinov2_words_are_stored_and_stand_out_on_their_object(tmp_path):
     pixels = CAMERA.pixels(g.transform(g.inverse(view(5)), np.array([*map(centre, TABLE), (0.2, -0.1, 0)])))
     standout = tokens.terms(scene.tracker.frames[0], np.array([0]), pixels.T[:, None].astype("f4"))[0, 0]
     assert min(standout[:2]) > max(2, *standout[2:])
+    assert with_geometry(taught.objects, "dinov2") is taught.objects
+    assert not len(with_geometry(taught.objects, "dense").geometry.appearances["duck"].words)
 
 
 def test_keypoints_support_the_true_pose_of_a_textured_object_and_no_other():

@@ -64,6 +64,7 @@ def test_a_thing_does_not_vouch_for_itself_and_nothing_likely_gives_no_plane():
     assert planes(poses[[0, 0, 0]], 0.99).log_ratios() == pytest.approx(0)
     assert planes(poses, 0.01).log_ratios() == pytest.approx(0)
     assert planes(poses, 0.01).likeliest(Support()) == (None, None)
+    assert planes(poses[:1], 0.3, table(0)[1][2, :3]).likeliest(Support()) == (None, None)
 
 
 def test_more_views_tell_a_pose_that_is_sunk_into_the_table():
@@ -87,3 +88,5 @@ def test_depth_tells_a_picture_on_the_table_from_a_thing_above_it(height):
     )
     agrees, beyond, relief = depth.terms(frame, grid, rim).mean((1, 2))
     assert agrees > 0.49 and beyond < 0.01 and relief == pytest.approx(height > 0, abs=0.05)
+    frame.depth = frame.depth * on_disc
+    assert not depth.terms(frame, grid, rim)[2].any()

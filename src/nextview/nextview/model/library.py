@@ -67,10 +67,6 @@ class Library:
         """The height (n,) of each object's lowest point, in a frame whose z is up."""
         return poses[:, 2, 3] + (self.hulls[objects] @ poses[:, 2, :3, None]).min((1, 2), initial=np.inf)
 
-    def tilts(self, objects: Array, poses: Array) -> Array:
-        """The angle (n,) from each pose to the nearest in which the object rests, in a frame whose z is up."""
-        return np.arccos((-self.rests[objects] @ poses[:, 2, :3, None]).max((1, 2), initial=-1).clip(-1, 1))
-
     def lookalikes(self, index: int) -> tuple[Array, Array]:
         """The objects (n,) that could lie in this one's place, and their poses (n, 4, 4) in its frame; itself first.
 

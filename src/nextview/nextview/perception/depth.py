@@ -22,14 +22,18 @@ def terms(frame: Frame, grid: Projection, rim: Projection) -> Array:
     if frame.depth is None:
         return np.zeros((len(TERMS), *grid.depths.shape), np.float32)
     measured = frame.lookup(frame.depth, grid.pixels)
-    noise = 0.003 + DEPTH_NOISE * measured**2
-    own, flat = (((measured - each) / noise) ** 2 for each in (grid.depths, _surround(frame, grid, rim)))
-    agrees, relief = 1 / (1 + own / 6), 1 / (1 + own) - 1 / (1 + flat)
+    noise = 0.003 + DEPTH_NOISE * grid.depths**2
+    plane, known = _surround(frame, grid, rim)
+    own, flat = (((measured - each) / noise) ** 2 for each in (grid.depths, plane))
+    agrees, relief = 1 / (1 + own / 6), known * (1 / (1 + own) - 1 / (1 + flat))
     return np.stack([agrees - 0.5, (1 - agrees) ** 2 * (measured > grid.depths), relief]) * (measured > 0)
 
 
-def _surround(frame: Frame, grid: Projection, rim: Projection) -> Array:
-    """The depths (n, m) at the surface samples of the plane that best fits the depths just outside the outline."""
+def _surround(frame: Frame, grid: Projection, rim: Projection) -> tuple[Array, Array]:
+    """The depths (n, m), at the surface samples, of the plane that best fits the depths just outside the outline.
+
+    And whether (n, 1) enough of those were measured.
+    """
     assert frame.depth is not None
     middle = rim.pixels.mean(2, keepdims=True)
     radius = np.hypot(*(rim.pixels - middle)).max(1, keepdims=True) + 1
@@ -40,4 +44,4 @@ def _surround(frame: Frame, grid: Projection, rim: Projection) -> Array:
     outside = outside.astype(float) * (measured > 0)[..., None]
     across = outside.swapaxes(1, 2)
     planes = np.linalg.solve(across @ outside + 1e-6 * np.eye(3), across @ (1 / measured.clip(1e-3))[..., None])
-    return 1 / (inside @ planes.astype(np.float32))[..., 0].clip(1e-3)
+    return 1 / (inside @ planes.astype(np.float32))[..., 0].clip(1e-3), (measured > 0).mean(1, keepdims=True) > 0.25

@@ -112,7 +112,7 @@ def checked_depth(depth: Array, image: Array) -> Array:
     depth = np.nan_to_num(depth.reshape(image.shape[:2]).astype(np.float32), posinf=0, neginf=0)
     if depth.min() < 0 or (depth > FARTHEST).sum() > 0.5 * np.count_nonzero(depth):
         raise InputError(f"depth must be in metres, and not negative, but runs from {depth.min():g} to {depth.max():g}")
-    return depth
+    return depth * (depth <= FARTHEST)
 
 
 def _rectified(image: Array, depth: Array | None, camera: Camera) -> tuple[Array, Array | None, Camera, Array | None]:

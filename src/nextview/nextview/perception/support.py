@@ -65,7 +65,7 @@ class Planes:
         self.votes = np.where(own, np.log(chance / self.ups.shape[1]), votes)
         """(anchors, planes + 1): each anchor's log likelihood ratio, or for its own planes their log prior."""
         self.prior = np.r_[np.where(self.drops > 0, 0, -np.inf), np.log(0.1)]
-        self.own, self.same = own, same[:, anchors]
+        self.own, self.same, self.any_right = own, same[:, anchors], 1 - np.prod(1 - chance)
 
     def log_ratios(self) -> Array:
         """(n,): what the other things say for each pose. An anchor at its own place has no say."""
@@ -76,7 +76,7 @@ class Planes:
         """The mean of the planes that are near the likeliest, if those are more likely than not."""
         shares, ups = softmax(self.prior + self.votes.sum(0))[:-1], self.ups.reshape(-1, 3)
         near = shares * (ups @ ups.T > np.cos(2 * TILT_SPREAD))
-        if not len(shares) or near.sum(1).max() < 0.5:
+        if self.any_right < 0.5 or near.sum(1).max() < 0.5:
             return otherwise
         shares = near[near.sum(1).argmax()]
         return Support(unit(shares @ ups), float(np.average(self.drops, weights=shares)))

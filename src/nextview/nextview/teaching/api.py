@@ -143,10 +143,14 @@ def with_geometry(
     progress: bool = False,
     check: Callable[[], object] = lambda: None,
 ) -> Objects:
-    """The same objects, with their geometry derived from their keyframes if they lack it."""
-    if objects.geometry or not objects.keyframes:
+    """The same objects, with their geometry derived from their keyframes if they lack it for these features."""
+    tokens, known = (
+        "dinov2" in feature_names(features),
+        objects.geometry.appearances if objects.geometry else objects.known,
+    )
+    known = {name: each for name, each in known.items() if bool(len(each.words)) == tokens}
+    if not objects.keyframes or (objects.geometry and len(known) == len(objects.keyframes)):
         return objects
     from nextview.teaching.meshes import derive_geometry
 
-    tokens = "dinov2" in feature_names(features)
-    return Objects(objects.keyframes, derive_geometry(objects.keyframes, objects.known, tokens, progress, check))
+    return Objects(objects.keyframes, derive_geometry(objects.keyframes, known, tokens, progress, check))

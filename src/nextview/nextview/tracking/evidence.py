@@ -32,8 +32,8 @@ class Sightings:
     """1 for a frame with none from a like direction; n frames from one direction that agree share 1."""
     placing: Array
     """(poses, PLACING), which move the prior: the log likelihood ratio from the support; how far it is from one fixed
-    place; the share of the frames that look elsewhere, since cameras are aimed at where things are; and whether gravity
-    is given, since the search then favours resting poses, so that wrong ones rest more often too."""
+    place; the share of the frames that are aimed at the same place as its own, but leave it out of the picture; and
+    whether gravity is given, since the search then favours resting poses, so that wrong ones rest more often too."""
 
 
 class Evidence(NamedTuple):

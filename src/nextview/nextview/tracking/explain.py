@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from nextview.geometry import Array
-from nextview.geometry.rigid import unit
+from nextview.geometry.rigid import transform, unit
 from nextview.model.library import Library
 from nextview.perception.frame import Frame
 from nextview.perception.score import TERMS, Cover, features, weights
@@ -20,6 +20,8 @@ from nextview.tracking.vacancy import vacancy
 HIDDEN = TERMS.index("hidden")
 LEAST_ODDS = -7.0
 """A pose with lower log odds is forgotten."""
+REACH = 1.3
+"""Metres: how far off the things that a camera is aimed at may be."""
 SHOWING = -3.0
 """The score at which a frame is as likely to show a thing as not."""
 ALIKE_VIEWS = np.radians(12)
@@ -45,6 +47,17 @@ def novelty(eyes: Array, places: Array, showing: Array) -> Array:
     return 1 / (alike(rays, rays) * agree).sum(2).T
 
 
+def aimed_alike(frames: Sequence[Frame]) -> Array:
+    """(frames, frames): whether the middle half of the first's picture holds any of the second's axis, within REACH."""
+    axes = transform(np.array([frame.pose for frame in frames]), np.outer(np.linspace(0.15, 1, 12), (0, 0, REACH)))
+    rows = []
+    for frame in frames:
+        local = transform(frame.from_world, axes)
+        middle = (np.abs(frame.camera.pixels(local) / frame.size - 0.5) < 0.25).all(2)
+        rows.append((middle & (local[..., 2] > 0)).any(1))
+    return np.array(rows) | np.eye(len(frames), dtype=bool)
+
+
 def alike(rays: Array, others: Array) -> Array:
     """(..., a, b), from 1 for equal unit directions (..., a, 3) and (..., b, 3) to 0."""
     return 0.5 ** ((1 - rays @ others.swapaxes(-1, -2)) / (1 - np.cos(ALIKE_VIEWS)))
@@ -62,12 +75,13 @@ class Explanation:
         rims = np.array([comparison.outline.projection.pixels for comparison in self.comparisons]).transpose(0, 2, 3, 1)
         self.boxes = rims.min(2), rims.max(2)
 
-        displaced = ((offsets**2).sum(2).mean(0) / (3 * CAMERA_ERROR) ** 2).clip(0, 1)
-        framed = np.mean([(each.surface.weights * each.surface.shown).sum(1) for each in self.comparisons], 0)
-        placing = np.stack(np.broadcast_arrays(0, displaced, 1 - framed, frames[-1].upright), 1)
         scores, eyes = self.terms @ weights()["fine"], np.array([frame.pose[:3, 3] for frame in frames])
         vacant = vacancy(library, frames, objects, poses, self.comparisons, scores)
         shares = novelty(eyes, poses[:, :3, 3], expit(scores - SHOWING))
+        displaced = ((offsets**2).sum(2).mean(0) / (3 * CAMERA_ERROR) ** 2).clip(0, 1)
+        framed = np.array([(each.surface.weights * each.surface.shown).sum(1) for each in self.comparisons])
+        peripheral = ((1 - framed) * aimed_alike(frames)[:, framed.argmax(0)]).mean(0)
+        placing = np.stack(np.broadcast_arrays(0, displaced, peripheral, frames[-1].upright), 1)
         self.sightings = Sightings(scores, self.terms[..., HIDDEN], vacant, shares, placing)
         evidence = weigh(self.sightings, weights()["tracks"])
         last, views = frames[-1], (evidence.seen * self.sightings.novelty).sum(0)
